@@ -1,0 +1,1 @@
+"""Statistics over game pairs. Pure functions, with no I/O."""
