@@ -1,0 +1,1 @@
+"""Opening books: reading them, keeping them, drawing from them and making them."""

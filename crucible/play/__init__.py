@@ -1,0 +1,1 @@
+"""Playing chess between UCI engines. Knows nothing of git or the database."""

@@ -1,0 +1,117 @@
+"""Questions put to an engine before it plays."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import chess
+
+from crucible.errors import CrucibleError, InputError
+from crucible.play.analyst import open_analyst
+from crucible.play.arbiter import Arbiter
+from crucible.play.engine import Engine, EngineFault, Launch
+from crucible.play.options import Options, check_options
+from crucible.play.record import Ending, Opening
+from crucible.play.rules import Limit, Rules
+
+Search = tuple[bytes, int, int | None]
+"""A move, its score and the nodes that it took."""
+
+_OBEDIENCE_SECONDS = 3.0
+_TINY_NODES = 100
+_TINY_MOVETIME_MS = 20
+# An engine may check its node count only between iterations, or every few thousand nodes.
+_NODES_FAR_PAST_TINY = 200_000
+
+# With slower moves than this, parsing the move list is too small a part of the cost to matter.
+_SHORT_FORM_SECONDS = 0.004
+_SHORT_FORM_PLIES = 100
+_FIRST_PLIES = 6
+
+_OPENING = Opening(chess.STARTING_FEN, ("e2e4", "c7c5", "g1f3", "d7d6", "d2d4", "c5d4", "f3d4", "g8f6", "b1c3"))
+_SAMPLE_OPENINGS = (
+    _OPENING,
+    Opening("r2q1rk1/pp1nbppp/2p1pn2/3p4/2PP4/1PN1PN1P/P2B1PP1/R2QK2R w KQ - 1 11"),
+    Opening("2r2rk1/1p3ppp/p3p3/3n4/3P4/P2B1P2/1P4PP/2R2RK1 b - - 2 21"),
+    Opening("8/5pk1/6p1/R6p/P6P/6P1/r4PK1/8 w - - 3 41"),
+)
+_SAMPLE_PLIES = 4
+
+
+def inspect(binary: Path, cwd: Path, required: Options, optional: Options, rules: Rules) -> Launch:
+    """Check that an engine starts, takes its options and obeys the limit. Raises CrucibleError if not."""
+    # Our own start comes first, because it reports what a broken engine printed.
+    Engine(Launch(str(binary), str(cwd))).close()
+    with open_analyst(binary, cwd) as analyst:
+        offered = analyst.options
+    if rules.chess960:
+        if "UCI_Chess960" not in offered:
+            raise InputError("The engine cannot play Chess960: it has no UCI_Chess960 option.")
+        required = (*required, ("UCI_Chess960", "true"))
+    launch = Launch(str(binary), str(cwd), check_options(offered, required, optional))
+    if rules.limit.base_ms is not None:
+        return launch
+    with Engine(launch) as engine:
+        try:
+            _check_obedience(engine, rules)
+            return replace(launch, short_positions=not rules.limit.is_timed and _takes_short_form(engine, rules))
+        except EngineFault:
+            return launch  # The games will show this fault, and keep its evidence.
+
+
+def sample_searches(launch: Launch, rules: Rules) -> list[Search] | None:
+    """Search a fixed set of positions repeatably. None if the engine faults on them."""
+    fixed = replace(rules, limit=Limit(depth=3)) if rules.limit.is_timed else rules
+    with Engine(launch) as engine:
+        try:
+            return [s for opening in _SAMPLE_OPENINGS for s in _self_play(engine, opening, fixed, _SAMPLE_PLIES)[0]]
+        except EngineFault:
+            return None
+
+
+def _check_obedience(engine: Engine, rules: Rules) -> None:
+    if rules.limit.nodes is not None:
+        tiny = Limit(nodes=min(rules.limit.nodes, _TINY_NODES))
+    else:
+        tiny = Limit(depth=1) if rules.limit.depth else Limit(movetime_ms=_TINY_MOVETIME_MS)
+    engine.new_game()
+    try:
+        engine.search(Arbiter(_OPENING, rules.chess960).position(False) + tiny.go, _OBEDIENCE_SECONDS)
+    except EngineFault as fault:
+        if fault.kind != Ending.HANG:
+            raise
+        how = f"was still searching after {_OBEDIENCE_SECONDS:g} s"
+    else:
+        if tiny.nodes is None or (engine.nodes or 0) < _NODES_FAR_PAST_TINY:
+            return
+        how = f"searched {engine.nodes:,} nodes"
+    kind = tiny.go.split()[1].decode()
+    raise CrucibleError(
+        f"The engine ignores `go {kind}`: asked for `{tiny.go.decode().strip()}`, it {how}. "
+        "Use another kind of limit, such as a clock."
+    )
+
+
+def _takes_short_form(engine: Engine, rules: Rules) -> bool:
+    if (rules.limit.nodes and rules.limit.nodes > 20_000) or (rules.limit.depth or 0) > 8:
+        return False
+    if _self_play(engine, _OPENING, rules, _FIRST_PLIES)[1] > _FIRST_PLIES * _SHORT_FORM_SECONDS:
+        return False
+    full, _ = _self_play(engine, _OPENING, rules, _SHORT_FORM_PLIES)
+    short, _ = _self_play(engine, _OPENING, rules, _SHORT_FORM_PLIES, short=True)
+    # Without node counts, equal moves say too little about the search.
+    return full == short and all(nodes is not None for _, _, nodes in full)
+
+
+def _self_play(
+    engine: Engine, opening: Opening, rules: Rules, plies: int, *, short: bool = False
+) -> tuple[list[Search], float]:
+    arbiter = Arbiter(opening, rules.chess960, short_positions=short)
+    engine.new_game()
+    searches, total_seconds = [], 0.0
+    for _ in range(plies):
+        move, score, _, seconds = engine.search(arbiter.position(short) + rules.limit.go, rules.move_seconds)
+        searches.append((move, score, engine.nodes))
+        total_seconds += seconds
+        if not arbiter.push(move) or arbiter.outcome():
+            break
+    return searches, total_seconds

@@ -1,0 +1,75 @@
+"""Two long-lived engines that play pair after pair."""
+
+import signal
+from time import monotonic
+
+from crucible.errors import MachineError
+from crucible.play.engine import Engine, EngineFault, Launch
+from crucible.play.game import play_game
+from crucible.play.record import Game, Opening, Pair, Trace
+from crucible.play.rules import Rules
+
+# Signals that come from a person, a shutdown or the out-of-memory killer, and not from a bug.
+_KILLED_FROM_OUTSIDE = {-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT}
+
+
+class Table:
+    """Keeps an engine running for as long as the pairs ask for the same one."""
+
+    def __init__(self) -> None:
+        self._seats: dict[int, Engine] = {}
+
+    def play_pair(
+        self,
+        launches: tuple[Launch, Launch],
+        opening: Opening,
+        rules: Rules,
+        *,
+        play_out: bool = False,
+        excuse_kills: bool = True,
+    ) -> Pair:
+        """Play dev against base with both colours. Raises MachineError if the pair must not be scored.
+
+        An engine that is killed again and again in one pair brings it on itself: without `excuse_kills`
+        that is a crash like any other.
+        """
+        try:
+            self._ready(launches)
+            started = monotonic()
+            first = self._play(0, opening, rules, play_out, excuse_kills)
+            self._ready(launches)
+            second = self._play(1, opening, rules, play_out, excuse_kills)
+        except MachineError:
+            self.clear()
+            raise
+        moves = [Trace.unpack(game.trace).moves for game in (first, second)]
+        # A pair that one engine forfeits from both sides can have the same moves, and is still evidence.
+        mirrored = first.result == second.result and moves[0][: 2 * first.plies] == moves[1][: 2 * second.plies]
+        return Pair((first, second), mirrored, mirrored and moves[0] == moves[1], monotonic() - started)
+
+    def clear(self) -> None:
+        while self._seats:
+            self._seats.popitem()[1].close()
+
+    def _ready(self, launches: tuple[Launch, Launch]) -> None:
+        for seat, launch in enumerate(launches):
+            if engine := self._seats.get(seat):
+                try:
+                    if engine.launch == launch:
+                        engine.new_game()
+                        continue
+                except EngineFault:
+                    pass  # No game was in progress, so there is none to lose.
+                self._seats.pop(seat).close()
+            self._seats[seat] = Engine(launch)
+            self._seats[seat].new_game()
+
+    def _play(self, white: int, opening: Opening, rules: Rules, play_out: bool, excuse_kills: bool) -> Game:
+        game = play_game(self._seats[white], self._seats[1 - white], opening, rules, play_out=play_out)
+        if fault := game.fault:
+            # A late reply must not leak into the next game.
+            engine = self._seats.pop(white if fault.by_white else 1 - white)
+            engine.close()
+            if excuse_kills and fault.exit_status in _KILLED_FROM_OUTSIDE:
+                raise MachineError(f"{engine.launch.binary} was stopped from outside: {fault.detail}.")
+        return game
