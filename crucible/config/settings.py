@@ -1,0 +1,229 @@
+"""The tables of crucible.toml. docs/configuration.md describes each key."""
+
+from dataclasses import asdict
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from crucible.config.fields import (
+    CheckoutPath,
+    Count,
+    LocalPath,
+    Name,
+    Repo,
+    Seconds,
+    Table,
+    Text,
+    UciOptions,
+)
+from crucible.errors import InputError, suggest
+from crucible.play.rules import MAX_DEPTH, MAX_MILLISECONDS, MAX_NODES, Adjudication, Limit, Rules
+from crucible.stats.sprt import Model, Sprt
+
+MAX_CONCURRENCY = 1024
+_Milliseconds = Annotated[int, Field(ge=0, le=MAX_MILLISECONDS)]
+_Centipawns = Annotated[int, Field(ge=0, le=30_000)]
+
+
+def matches_any(name: str, globs: list[str]) -> bool:
+    """`*` also matches `/`."""
+    return any(fnmatchcase(name, glob) for glob in globs)
+
+
+class EngineConfig(Table):
+    name: Name
+    repo: Repo = Field(repr=False)
+    build_cmd: Text
+    binary_path: CheckoutPath
+    working_dir: CheckoutPath | None = None
+    build_timeout_seconds: Seconds = 1800
+    branches: list[Text] = []
+    experimental_branches: list[Text] = ["exp/*"]
+    options: UciOptions = ()
+    bench_args: list[Text] | None = None
+    ignore_paths: list[Text] = ["*.md", "docs/*", ".github/*", "LICENSE*"]
+
+
+class TimeControl(Table):
+    base_ms: Annotated[_Milliseconds, Field(ge=1)] = 10_000
+    increment_ms: _Milliseconds = 100
+    nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] | None = None
+    depth: Annotated[int, Field(ge=1, le=MAX_DEPTH)] | None = None
+    movetime_ms: Annotated[_Milliseconds, Field(ge=1)] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_kind(self) -> Self:
+        if len({key.replace("increment", "base") for key in self.model_fields_set}) > 1:
+            raise ValueError("give just one of: base_ms with increment_ms, nodes, depth, movetime_ms")
+        return self
+
+    @property
+    def limit(self) -> Limit:
+        if self.nodes or self.depth or self.movetime_ms:
+            return Limit(nodes=self.nodes, depth=self.depth, movetime_ms=self.movetime_ms)
+        return Limit(self.base_ms, self.increment_ms)
+
+
+class SprtTable(Table):
+    elo0: float = Sprt.elo0
+    elo1: float = Sprt.elo1
+    alpha: float = Sprt.alpha
+    beta: float = Sprt.beta
+    min_games: Annotated[int, Field(ge=0)] = Sprt.min_games
+    model: Model = Sprt.model
+
+    @model_validator(mode="after")
+    def _is_sound(self) -> Self:
+        self.test()
+        return self
+
+    def test(self) -> Sprt:
+        return Sprt(**dict(self))
+
+
+class AdjudicationTable(Table):
+    win_cp: Annotated[_Centipawns, Field(ge=1)] = Adjudication.win_cp
+    win_moves: Count = Adjudication.win_moves
+    draw_cp: _Centipawns = Adjudication.draw_cp
+    draw_moves: Count = Adjudication.draw_moves
+    draw_after: Annotated[int, Field(ge=0)] = Adjudication.draw_after
+    max_moves: Count = Adjudication.max_moves
+    syzygy_path: LocalPath | None = None
+
+    def thresholds(self) -> Adjudication:
+        return Adjudication(**self.model_dump(mode="json"))
+
+
+class Conditions(Table):
+    """What a match is played under: the keys that [testing] and profiles share."""
+
+    max_games: Annotated[Count, Field(ge=2)] = 100_000
+    hash_mb: Count = 16
+    engine_threads: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] = 1
+    opening_book: LocalPath | None = None
+    chess960: bool = False
+    adjudication: AdjudicationTable | None = Field(default_factory=AdjudicationTable.model_construct)
+    time_control: TimeControl = Field(default_factory=TimeControl.model_construct)
+    time_margin_ms: _Milliseconds = Rules.time_margin_ms
+    hang_seconds: Seconds | None = None
+    sprt: SprtTable = Field(default_factory=SprtTable.model_construct)
+
+    @field_validator("adjudication", mode="before")
+    @classmethod
+    def _read_switch(cls, value: Any) -> Any:
+        if not isinstance(value, bool | dict):
+            raise ValueError("must be true, false or a table of thresholds")
+        return {} if value is True else None if value is False else value
+
+    @field_validator("time_control", mode="before")
+    @classmethod
+    def _read_clock(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return value
+        if not isinstance(value, str):
+            raise ValueError('must be a table, or text such as "10+0.1"')
+        try:
+            return {key: ms for key, ms in asdict(Limit.parse_clock(value)).items() if ms is not None}
+        except InputError as error:
+            raise ValueError(str(error)) from error
+
+    @model_validator(mode="after")
+    def _can_reach_a_verdict(self) -> Self:
+        if "min_games" in self.sprt.model_fields_set and self.sprt.min_games > self.max_games:
+            raise ValueError("sprt.min_games is above max_games, so no verdict could be reached")
+        return self
+
+    @property
+    def rules(self) -> Rules:
+        adjudication = self.adjudication.thresholds() if self.adjudication else None
+        return Rules(self.time_control.limit, adjudication, self.chess960, self.time_margin_ms, self.hang_seconds)
+
+
+class Testing(Conditions):
+    concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
+    poll_interval_seconds: Annotated[Seconds, Field(ge=0.01)] = 60
+
+
+class Profile(Conditions):
+    branches: list[Text] = []
+    then: Text | None = None
+
+
+class Notify(Table):
+    command: Text | None = None
+    urls: list[Text] = Field(default=[], repr=False)
+    working_dir: LocalPath = Field(default=".", validate_default=True)
+
+
+class Config(Table):
+    data_dir: LocalPath = Field(default=".crucible", validate_default=True)
+    engines: list[EngineConfig]
+    testing: Testing = Field(default_factory=Testing.model_construct)
+    profiles: dict[Name, Profile] = {}
+    notify: Notify = Field(default={}, validate_default=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_profiles(cls, document: Any) -> Any:
+        """A profile starts from [testing]."""
+        testing, profiles = document.get("testing", {}), document.get("profiles", {})
+        if not (isinstance(testing, dict) and isinstance(profiles, dict)):
+            return document
+        shared = {key: value for key, value in testing.items() if key in Conditions.model_fields}
+        return {**document, "profiles": {name: _overlay(shared, table) for name, table in profiles.items()}}
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not self.engines:
+            raise ValueError("there must be at least one [[engines]] entry")
+        if len({engine.name.casefold() for engine in self.engines}) < len(self.engines):
+            raise ValueError("two [[engines]] entries have the same name")
+        for name in self.profiles:
+            try:
+                self.chain(name)
+            except InputError as error:
+                raise ValueError(f"profiles.{name}.then: {error}") from error
+        return self
+
+    def engine(self, name: str | None) -> EngineConfig:
+        """The engine of that name, or the only one. Raises InputError."""
+        by_name = {engine.name: engine for engine in self.engines}
+        if name in by_name:
+            return by_name[name]
+        if name is None and len(self.engines) == 1:
+            return self.engines[0]
+        problem = "Several engines are configured" if name is None else f"There is no engine {name!r}"
+        raise InputError(f"{problem}. Give --engine with one of: {', '.join(by_name)}.")
+
+    def conditions(self, profile: str | None) -> Conditions:
+        """A profile, or with no name [testing] itself. Raises InputError."""
+        if profile is None:
+            return self.testing
+        if profile not in self.profiles:
+            hint = suggest(profile, self.profiles) or f" Add a [profiles.{profile[:60]}] table to the config."
+            raise InputError(f"There is no profile {profile[:60]!r}.{hint}")
+        return self.profiles[profile]
+
+    def chain(self, profile: str | None) -> list[str | None]:
+        """A profile and those that `then` leads on to. Raises InputError."""
+        names = [profile]
+        while isinstance(stage := self.conditions(names[-1]), Profile) and stage.then:
+            if stage.then in names:
+                raise InputError(f"The profiles go round in a cycle: {' → '.join(map(str, [*names, stage.then]))}.")
+            names.append(stage.then)
+        return names
+
+    def profile_for_branch(self, branch: str) -> str | None:
+        return next((name for name, p in self.profiles.items() if matches_any(branch, p.branches)), None)
+
+
+def _overlay(shared: dict[str, Any], profile: Any) -> Any:
+    if not isinstance(profile, dict):
+        return profile
+    merged = shared | profile
+    # A time control is replaced whole: nodes on top of a clock would mean nothing.
+    for key in ("sprt", "adjudication"):
+        if isinstance(shared.get(key), dict) and isinstance(profile.get(key), dict):
+            merged[key] = shared[key] | profile[key]
+    return merged

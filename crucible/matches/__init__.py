@@ -1,0 +1,1 @@
+"""What a match is, and how its pairs lead to a conclusion."""

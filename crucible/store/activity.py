@@ -1,0 +1,43 @@
+"""What the runner is doing just now, for other processes to show."""
+
+from dataclasses import dataclass, field
+
+from crucible.store.codec import decode, encode
+from crucible.store.database import Database
+
+_ACTIVITY, _PROBLEMS = "activity", "problems"
+
+
+@dataclass(frozen=True)
+class StudyActivity:
+    cores: int = 0
+    seconds_left: float | None = None
+
+
+@dataclass(frozen=True)
+class Activity:
+    cores: int = 0
+    studies: dict[int, StudyActivity] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Problems:
+    """What the daemon is living with, such as a broken config edit or a remote that is down."""
+
+    by_source: dict[str, str] = field(default_factory=dict)
+
+
+def save_activity(database: Database, activity: Activity) -> None:
+    database.set_note(_ACTIVITY, encode(activity))
+
+
+def load_activity(database: Database) -> Activity:
+    return decode(Activity, database.note(_ACTIVITY) or "{}")
+
+
+def save_problems(database: Database, problems: Problems) -> None:
+    database.set_note(_PROBLEMS, encode(problems))
+
+
+def load_problems(database: Database) -> Problems:
+    return decode(Problems, database.note(_PROBLEMS) or "{}")

@@ -1,0 +1,112 @@
+"""Matches, their pairs and their games. A match's stored pairs are exactly those in its tally."""
+
+import itertools
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from crucible.matches.spec import MatchSpec
+from crucible.matches.tally import Tally, dev_points
+from crucible.play.record import Draw, Ending, Fault, Game, Opening, Pair
+from crucible.store.codec import decode, encode
+from crucible.store.database import Database
+
+_GAME_COLUMNS = "number, dev_is_black, fen, book_moves, played_at, result, ending, plies, trace, played_out, fault"
+_GAMES = f"SELECT {_GAME_COLUMNS} FROM games JOIN pairs USING (match_id, number) WHERE match_id = ?"
+_PAGE_PAIRS = 500
+
+
+@dataclass(frozen=True)
+class Match:
+    id: int
+    spec: MatchSpec
+    tally: Tally
+    started: bool
+    identity: str
+
+
+@dataclass(frozen=True)
+class StoredGame:
+    number: int
+    dev_is_white: bool
+    opening: Opening
+    played_at: float
+    game: Game
+
+
+class Matches:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def find_or_add(self, spec: MatchSpec) -> Match:
+        found = self._db.value("SELECT id FROM matches WHERE identity = ?", spec.identity)
+        if found is None:
+            row = spec.identity, encode(spec), encode(Tally())
+            found = self._db.run("INSERT INTO matches (identity, spec, tally) VALUES (?, ?, ?)", *row).lastrowid
+        return self.get(found)
+
+    def get(self, match_id: int) -> Match:
+        sql = "SELECT spec, tally, started_at, identity FROM matches WHERE id = ?"
+        spec, tally, started_at, identity = self._db.run(sql, match_id).fetchone()
+        return Match(match_id, decode(MatchSpec, spec), decode(Tally, tally), started_at is not None, identity)
+
+    def mark_started(self, match_id: int) -> None:
+        self._db.run("UPDATE matches SET started_at = ? WHERE id = ? AND started_at IS NULL", time.time(), match_id)
+
+    def add_pairs(self, match_id: int, pairs: Sequence[tuple[Draw, Pair]], tally: Tally) -> None:
+        """Store the latest pairs and the tally that now includes them, all or nothing."""
+        numbered = list(enumerate(pairs, tally.pairs - len(pairs)))
+        now = time.time()
+        with self._db.transaction():
+            self._db.run_many(
+                "INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                ((match_id, number, *_pair_row(draw, pair), now) for number, (draw, pair) in numbered),
+            )
+            self._db.run_many(
+                "INSERT INTO games VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    (match_id, number, dev_is_black, *_game_row(game))
+                    for number, (_, pair) in numbered
+                    for dev_is_black, game in enumerate(pair.games)
+                ),
+            )
+            self._db.run("UPDATE matches SET tally = ? WHERE id = ?", encode(tally), match_id)
+
+    def dealt(self, match_id: int) -> Iterator[tuple[int, int]]:
+        """The key and book cursor of each stored pair, in order."""
+        return self._db.run("SELECT opening_key, book_cursor FROM pairs WHERE match_id = ? ORDER BY number", match_id)
+
+    def games(self, match_id: int, pairs: range) -> Iterator[StoredGame]:
+        # In pages, so that a slow reader does not keep the write-ahead log from being emptied.
+        sql = f"{_GAMES} AND number >= ? AND number < ? ORDER BY number, dev_is_black"
+        for start in pairs[::_PAGE_PAIRS]:
+            rows = self._db.run(sql, match_id, start, min(start + _PAGE_PAIRS, pairs.stop)).fetchall()
+            yield from itertools.starmap(_stored_game, rows)
+
+    def faulty_games(self, match_id: int) -> Iterator[StoredGame]:
+        sql = f"{_GAMES} AND fault IS NOT NULL ORDER BY number, dev_is_black"
+        return itertools.starmap(_stored_game, self._db.run(sql, match_id))
+
+    def latest(self, most: int) -> list[Match]:
+        """The matches that started last, newest first."""
+        sql = "SELECT id FROM matches WHERE started_at IS NOT NULL ORDER BY id DESC LIMIT ?"
+        return [self.get(match_id) for (match_id,) in self._db.run(sql, most).fetchall()]
+
+
+def _pair_row(draw: Draw, pair: Pair) -> tuple[object, ...]:
+    opening = draw.cursor, draw.key, draw.opening.fen, " ".join(draw.opening.moves)
+    return *opening, dev_points(pair), pair.mirrored, pair.mirrored_to_end, pair.seconds
+
+
+def _game_row(game: Game) -> tuple[object, ...]:
+    fault = zlib.compress(encode(game.fault).encode()) if game.fault else None
+    return game.result, game.ending.value, game.plies, game.played_out, game.trace, fault
+
+
+def _stored_game(number: int, dev_is_black: int, fen: str, moves: str, played_at: float, *game: Any) -> StoredGame:
+    result, ending, plies, trace, played_out, packed_fault = game
+    fault = decode(Fault, zlib.decompress(packed_fault)) if packed_fault else None
+    played = Game(result, Ending(ending), plies, trace, played_out, fault)
+    return StoredGame(number, not dev_is_black, Opening(fen, tuple(moves.split())), played_at, played)
