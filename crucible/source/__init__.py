@@ -1,0 +1,1 @@
+"""Engines' source: mirrors of their repositories, merges, checkouts and builds."""

@@ -1,0 +1,173 @@
+"""Our bare copy of an engine's repository, and the names in it."""
+
+import re
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pygit2
+from filelock import FileLock
+from pygit2.enums import RepositoryOpenFlag, SortMode
+
+from crucible.config.settings import EngineConfig, matches_any
+from crucible.errors import CrucibleError, InputError, suggest
+from crucible.layout import DataDir
+from crucible.matches.spec import Build
+from crucible.process import printable
+from crucible.source.transport import Remote
+
+_HEADS, _TAGS = "refs/heads/", "refs/tags/"
+_USUAL_MAINS = ("main", "master", "trunk")
+_DEFAULT_BRANCH_KEY = "crucible.defaultbranch"
+
+
+@dataclass(frozen=True)
+class Heads:
+    """The remote's branches, as one fetch found them."""
+
+    main: str
+    commits: dict[str, str]
+
+    @property
+    def main_commit(self) -> str:
+        return self.commits[self.main]
+
+
+class Mirror:
+    """For one thread. Commits are full hashes."""
+
+    def __init__(self, data_dir: DataDir, engine: EngineConfig) -> None:
+        self.data_dir = data_dir
+        self.path = data_dir.mirror(engine.name)
+        self.engine = engine
+        self.remote = Remote(engine.repo)
+
+    @cached_property
+    def repo(self) -> pygit2.Repository:
+        try:
+            return open_repository(self.path)
+        except pygit2.GitError as error:
+            raise CrucibleError(f"There is no mirror of {self.engine.name} yet: {error}") from error
+
+    def fetch(self, stop: threading.Event | None = None) -> Heads:
+        """Bring the mirror up to date. Raises CrucibleError, and then no branch may be taken for deleted."""
+        self.data_dir.create()
+        self.path.parent.mkdir(exist_ok=True)
+        with FileLock(self.path.with_suffix(".lock")):
+            # Only we write here, so any lock file was left by a git that was killed.
+            for stale in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
+                stale.unlink()
+            if not (self.path / "HEAD").exists():
+                pygit2.init_repository(self.path, bare=True)
+            before = self.refs(_HEADS)
+            options = "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules"
+            refspecs = (f"+{prefix}*:{prefix}*" for prefix in (_HEADS, _TAGS))
+            self._git("fetch", *options, "--", self.remote.url, *refspecs, stop=stop)
+            commits = self.refs(_HEADS)
+            if not self.engine.branches and (commits != before or _DEFAULT_BRANCH_KEY not in self.repo.config):
+                self.repo.config[_DEFAULT_BRANCH_KEY] = self._default_branch(commits, stop)
+            heads = Heads(self.main_branch, commits)
+        if heads.main not in commits:
+            raise InputError(f"{self.remote.url} has no branch {heads.main!r}.{suggest(heads.main, commits)}")
+        return heads
+
+    @property
+    def main_branch(self) -> str:
+        if self.engine.branches:
+            return self.engine.branches[0]
+        if _DEFAULT_BRANCH_KEY not in self.repo.config:
+            raise CrucibleError(f"The default branch of {self.remote.url} is not known until a fetch succeeds.")
+        return str(self.repo.config[_DEFAULT_BRANCH_KEY])
+
+    def refs(self, prefix: str) -> dict[str, str]:
+        """Each ref under the prefix, by its short name, with the object that it points at."""
+        return {
+            name.decode(errors="replace").removeprefix(prefix): str(ref.target)
+            for ref in self.repo.references.iterator()
+            if (name := ref.raw_name).startswith(prefix.encode())
+        }
+
+    def tags(self) -> dict[str, list[str]]:
+        """The names of the tags on each commit."""
+        by_commit: dict[str, list[str]] = {}
+        for name, target in sorted(self.refs(_TAGS).items()):
+            if commit := self._lookup(target):
+                by_commit.setdefault(commit, []).append(name)
+        return by_commit
+
+    def has_main(self) -> bool:
+        """Whether a fetch has ever succeeded in full."""
+        try:
+            return self._lookup(_HEADS + self.main_branch) is not None
+        except CrucibleError:
+            return False
+
+    def resolve(self, ref: str) -> str:
+        """The commit that a user means by a branch, tag or hash. Raises InputError."""
+        if re.match(r"(HEAD|@)($|[~^])", ref):
+            raise InputError("HEAD names nothing here: Crucible sees only what is pushed. Give a branch or commit.")
+        as_branch, as_tag = self._lookup(_HEADS + ref), self._lookup(_TAGS + ref)
+        if as_branch and as_tag and as_branch != as_tag:
+            raise InputError(f"{ref!r} is both a branch and a tag. Write {_HEADS}{ref} or {_TAGS}{ref}.")
+        found = as_branch or as_tag or self._lookup(ref) or self._lookup(_HEADS + ref.removeprefix("origin/"))
+        if not found:
+            hint = suggest(ref, [*self.refs(_HEADS), *self.refs(_TAGS)])
+            raise InputError(f"{self.remote.url} has no branch, tag or commit {ref!r}.{hint or ' Is it pushed?'}")
+        return found
+
+    def last_tag_before(self, commit: str) -> str | None:
+        """The nearest tag among a commit's ancestors, not counting its own."""
+        tags = self.tags()
+        ancestors = self.repo.walk(commit, SortMode.TOPOLOGICAL | SortMode.TIME)
+        return next(
+            (tags[found][-1] for each in ancestors if (found := str(each.id)) != commit and found in tags),
+            None,
+        )
+
+    def commit(self, commit: str) -> pygit2.Commit:
+        found = self.repo.get(commit)
+        if not isinstance(found, pygit2.Commit):
+            raise CrucibleError(f"The commit {commit[:8]} is no longer in the mirror of {self.engine.name}.")
+        return found
+
+    def message(self, commit: str) -> str:
+        return printable(self.commit(commit).raw_message)
+
+    def subject(self, commit: str) -> str:
+        return " ".join(self.message(commit).strip().partition("\n")[0].split())[:200]
+
+    def commits_missing(self, commit: str, other: str) -> int:
+        """How many commits `other` has that `commit` lacks."""
+        return self.repo.ahead_behind(commit, other)[1]
+
+    def build(self, commit: str) -> Build:
+        engine, tree = self.engine, str(self.commit(commit).tree_id)
+        return Build(engine.name, commit, tree, engine.build_cmd, engine.binary_path, engine.working_dir)
+
+    def _lookup(self, revision: str) -> str | None:
+        try:
+            return str(self.repo.revparse_single(revision).peel(pygit2.Commit).id)
+        except (KeyError, ValueError, pygit2.GitError):
+            return None
+
+    def _git(self, *arguments: str, stop: threading.Event | None) -> str:
+        return self.remote.git(*arguments, git_dir=self.path, stop=stop)
+
+    def _default_branch(self, commits: dict[str, str], stop: threading.Event | None) -> str:
+        listing = self._git("ls-remote", "--symref", "--", self.remote.url, "HEAD", stop=stop)
+        named = {name: target for target, name in re.findall(r"(?m)^ref: (\S+)\t(\S+)$", listing)}
+        head = named.get("HEAD", "").removeprefix(_HEADS)
+        upstream = named.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
+        # In a working copy, HEAD is only whatever its owner has checked out just now.
+        folder = Path(self.remote.url.removeprefix("file://"))
+        is_working_copy = (folder / ".git").exists() or folder.name == ".git"
+        for branch in (upstream, *_USUAL_MAINS, head) if is_working_copy else (head, *_USUAL_MAINS):
+            if branch in commits and not matches_any(branch, self.engine.experimental_branches):
+                return branch
+        raise InputError(f'Cannot tell which branch of {self.remote.url} is main. Set branches = ["NAME"].')
+
+
+def open_repository(path: Path) -> pygit2.Repository:
+    # Without the flag, a missing mirror would open as whatever repository holds the data_dir.
+    return pygit2.Repository(str(path), RepositoryOpenFlag.NO_SEARCH)

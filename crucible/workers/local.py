@@ -1,0 +1,88 @@
+"""A worker process for each slot on this machine."""
+
+import multiprocessing
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing import forkserver
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+
+from crucible.errors import MachineError
+from crucible.workers.cores import CoreClaims
+from crucible.workers.interface import Done, Task
+from crucible.workers.worker import serve
+
+# Forking from a small server keeps the daemon's threads, database and numpy out of the workers,
+# and makes a worker so cheap to replace that killing it is the way to cancel its task.
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(["crucible.workers.worker", "crucible.workers.tasks"])
+
+
+@dataclass(frozen=True)
+class _Worker:
+    process: BaseProcess
+    connection: Connection
+
+
+class LocalWorkers:
+    def __init__(self, slots: int) -> None:
+        self.slots = slots
+        self._claims = CoreClaims(slots)
+        self._workers: dict[int, _Worker] = {}
+        self._busy: dict[int, Sequence[int]] = {}
+
+    def resize(self, slots: int) -> None:
+        """No task may be running."""
+        self.rest()
+        self.slots = slots
+        self._claims = CoreClaims(slots)
+
+    def free_slots(self) -> list[int]:
+        taken = {slot for slots in self._busy.values() for slot in slots}
+        return [slot for slot in range(self.slots) if slot not in taken]
+
+    def start(self, task: Task[object], slots: Sequence[int]) -> None:
+        slot = slots[0]
+        if slot not in self._workers:
+            ours, theirs = _CONTEXT.Pipe()
+            with theirs:
+                process = _CONTEXT.Process(target=serve, args=(theirs,), name=f"worker-{slot}", daemon=True)
+                process.start()
+            self._workers[slot] = _Worker(process, ours)
+        self._busy[slot] = slots
+        # If the worker has died, `collect` says so.
+        with suppress(ConnectionError):
+            self._workers[slot].connection.send((task, self._claims.cpus(list(slots))))
+
+    def cancel(self, slot: int) -> None:
+        self._busy.pop(slot, None)
+        worker = self._workers.pop(slot)
+        worker.process.kill()
+        worker.process.join()
+        worker.process.close()
+        worker.connection.close()
+
+    def collect(self, seconds: float) -> list[Done]:
+        slots = {self._workers[slot].connection: slot for slot in self._busy}
+        ready = wait(slots, seconds)
+        done = []
+        for connection, slot in slots.items():
+            if connection in ready:
+                try:
+                    done.append(Done(slot, *connection.recv()))
+                    del self._busy[slot]
+                except (EOFError, OSError):
+                    self.cancel(slot)
+                    done.append(Done(slot, error=MachineError("A worker process died.")))
+        return done
+
+    def rest(self) -> None:
+        for slot in list(self._workers):
+            self.cancel(slot)
+        self._claims.release()
+
+
+def warm_up() -> None:
+    """Let the workers' server import its modules on another core, while the caller imports its own."""
+    forkserver.ensure_running()

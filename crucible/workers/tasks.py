@@ -1,0 +1,123 @@
+"""The kinds of work that take a worker's slot."""
+
+import filecmp
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crucible import process
+from crucible.errors import CrucibleError, MachineError
+from crucible.play import probe
+from crucible.play.adjudicator import open_tablebase
+from crucible.play.engine import Launch
+from crucible.play.options import Options
+from crucible.play.record import Opening, Pair
+from crucible.play.rules import Rules
+from crucible.play.table import Table
+from crucible.source.builds import BuildFolder, is_native
+from crucible.source.messages import bench_nodes
+from crucible.source.transport import Remote
+
+BENCH_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Order:
+    opening: Opening
+    play_out: bool
+    is_first_attempt: bool
+
+
+@dataclass(frozen=True)
+class Played:
+    """The pairs that were finished, in order, and what stopped the next one, if anything did."""
+
+    pairs: list[Pair]
+    trouble: MachineError | None = None
+
+
+@dataclass(frozen=True)
+class PlayPairs:
+    launches: tuple[Launch, Launch]
+    rules: Rules
+    orders: tuple[Order, ...]
+
+    def run(self, table: Table) -> Played:
+        pairs = []
+        for order in self.orders:
+            try:
+                pairs.append(
+                    table.play_pair(
+                        self.launches,
+                        order.opening,
+                        self.rules,
+                        play_out=order.play_out,
+                        excuse_kills=order.is_first_attempt,
+                    )
+                )
+            except MachineError as trouble:
+                return Played(pairs, trouble)
+        return Played(pairs)
+
+
+@dataclass(frozen=True)
+class Compile:
+    """Gives "" or what went wrong."""
+
+    folder: BuildFolder
+    remote: Remote = field(compare=False)
+    seconds: float = field(compare=False)
+
+    def run(self, table: Table) -> str:
+        table.clear()
+        return self.folder.make(self.remote, self.seconds)
+
+
+@dataclass(frozen=True)
+class Inspect:
+    binary: Path
+    cwd: Path
+    options: Options
+    defaults: Options
+    rules: Rules
+
+    def run(self, table: Table) -> Launch:
+        if self.rules.adjudication and self.rules.adjudication.syzygy_path:
+            open_tablebase(self.rules.adjudication.syzygy_path)
+        return probe.inspect(self.binary, self.cwd, self.options, self.defaults, self.rules)
+
+
+@dataclass(frozen=True)
+class AreIdentical:
+    """Equal scripts prove nothing, and equal executables may load different networks."""
+
+    launches: tuple[Launch, Launch]
+    rules: Rules
+
+    def run(self, table: Table) -> bool:
+        dev, base = self.launches
+        if not (is_native(Path(dev.binary)) and filecmp.cmp(dev.binary, base.binary, shallow=False)):
+            return False
+        searches = probe.sample_searches(dev, self.rules)
+        return searches is not None and searches == probe.sample_searches(base, self.rules)
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Gives the node count."""
+
+    folder: BuildFolder
+    arguments: tuple[str, ...]
+
+    def run(self, table: Table) -> int:
+        command = [str(self.folder.binary), *self.arguments]
+        done = process.run(command, seconds=BENCH_SECONDS, cwd=self.folder.cwd)
+        nodes = bench_nodes(done.output)
+        if done.status is None:
+            problem = f"did not end in {BENCH_SECONDS} s"
+        elif done.status:
+            problem = f"exited with status {done.status}"
+        elif nodes is None:
+            problem = 'printed no node count, such as "123456 nodes". Check bench_args'
+        else:
+            return nodes
+        raise CrucibleError(f"The bench {problem}.\n{done.tail(5)}".strip())
