@@ -1,0 +1,124 @@
+"""A match in play: deals its pairs out, and stores them in the order in which they were dealt."""
+
+import logging
+from collections import Counter
+
+from crucible.books.deck import Deck
+from crucible.errors import CrucibleError
+from crucible.matches import referee
+from crucible.matches.tally import Conclusion
+from crucible.play.engine import Launch
+from crucible.play.record import Draw, Pair
+from crucible.stats.forecast import remaining_pairs
+from crucible.studies.lab import Site
+from crucible.workers.tasks import Order, Played, PlayPairs
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 3
+# Long enough to make a round trip to a worker cheap, and short enough that little is lost with it.
+_BATCH_SECONDS = 0.3
+_MAX_BATCH = 64
+# Bounds the pairs that wait in memory behind a slow one.
+_MAX_AHEAD = 4096
+
+
+class MatchRun:
+    def __init__(self, site: Site, match_id: int) -> None:
+        self._store = site.store
+        match = site.store.matches.get(match_id)
+        self.id, self.spec, self.tally, self.started = match.id, match.spec, match.tally, match.started
+        self.budget = 0
+        """In pairs."""
+        bar = match.spec.bar
+        seed = match.spec.seed or match.identity
+        book = site.shelf.open(bar.book)
+        self._deck = Deck(book, bar.book_name, seed, chess960=bar.rules.chess960, laps=bar.rules.limit.is_timed)
+        self._deck.resume(site.store.matches.dealt(match_id))
+        self._upcoming = self._deck.draw()
+        self._dealt = match.tally.pairs
+        self._draws: dict[int, Draw] = {}
+        self._returned: list[int] = []
+        self._finished: dict[int, Pair] = {}
+        self._troubles: Counter[int] = Counter()
+        self._pair_seconds = match.tally.seconds / match.tally.pairs if match.tally.pairs else None
+        self._pairs_left: float | None = None
+
+    @property
+    def can_deal(self) -> bool:
+        return not self.tally.conclusion and bool(self._returned or self._room())
+
+    @property
+    def pair_seconds(self) -> float | None:
+        """None until a pair has been played."""
+        return self.tally.seconds / self.tally.pairs if self.tally.pairs else self._pair_seconds
+
+    @property
+    def has_begun(self) -> bool:
+        return self._dealt > 0
+
+    @property
+    def is_waiting_for_nothing(self) -> bool:
+        """Every pair that was dealt is back."""
+        return len(self._finished) == len(self._draws)
+
+    def pairs_left(self) -> float:
+        if self._pairs_left is None:
+            sprt, tally = self.spec.bar.sprt, self.tally
+            self._pairs_left = remaining_pairs(sprt, tally.pentanomial, tally.llr or 0.0) if sprt else float("inf")
+        return max(0.0, min(self._pairs_left, self.budget - self.tally.pairs))
+
+    def deal(self, launches: tuple[Launch, Launch], cores: int) -> tuple[PlayPairs, list[int]]:
+        """The next batch, and its pairs' numbers."""
+        if not self.started:
+            self._store.matches.mark_started(self.id)
+            self.started = True
+        wanted = _BATCH_SECONDS / max(self.pair_seconds, 1e-6) if self.pair_seconds else 1
+        # Batches shrink towards the end, so that all cores finish together.
+        size = max(1, int(min(wanted, _MAX_BATCH, self._room() / cores)))
+        numbers, self._returned = self._returned[:size], self._returned[size:]
+        while len(numbers) < size and self._upcoming and self._room():
+            self._draws[self._dealt] = self._upcoming
+            numbers.append(self._dealt)
+            self._dealt += 1
+            self._upcoming = self._deck.draw()
+        orders = (
+            Order(self._draws[n].opening, referee.plays_out(n, self.tally), not self._troubles[n]) for n in numbers
+        )
+        return PlayPairs(launches, self.spec.bar.rules, tuple(orders)), numbers
+
+    def give_back(self, numbers: list[int]) -> None:
+        self._returned = sorted(self._returned + numbers)
+
+    def receive(self, numbers: list[int], played: Played) -> None:
+        """Raises CrucibleError when the same pair has been in trouble too often."""
+        self._finished.update(zip(numbers, played.pairs, strict=False))
+        if played.pairs:
+            self._pair_seconds = played.pairs[-1].seconds
+        unplayed = numbers[len(played.pairs) :]
+        self.give_back(unplayed)
+        if played.trouble:
+            self._troubles[unplayed[0]] += 1
+            if self._troubles[unplayed[0]] >= ATTEMPTS:
+                raise CrucibleError(f"A pair could not be played in {ATTEMPTS} attempts. {played.trouble}")
+            log.warning("A pair is not scored, and will be played again. %s", played.trouble)
+
+    def settle(self) -> bool:
+        """Score and store the pairs that are next in order. Return whether there were any, or it ended."""
+        tally = self.tally
+        if tally.conclusion:
+            return False
+        ready: list[tuple[Draw, Pair]] = []
+        while (number := tally.pairs + len(ready)) in self._finished and number < self.budget:
+            ready.append((self._draws.pop(number), self._finished.pop(number)))
+        admitted = referee.admit(tally, [pair for _, pair in ready], self.spec.bar.sprt)
+        if not tally.conclusion and self._upcoming is None and tally.pairs == self._dealt < self.budget:
+            self.tally = referee.closed(tally, Conclusion.END_OF_BOOK)
+        elif not admitted:
+            return False
+        self._store.matches.add_pairs(self.id, ready[:admitted], self.tally)
+        self._pairs_left = None
+        return True
+
+    def _room(self) -> int:
+        return max(0, min(self.budget, self.tally.pairs + _MAX_AHEAD) - self._dealt) if self._upcoming else 0

@@ -1,0 +1,208 @@
+"""Advances studies as news arrives, and keeps the store up to date with them."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from time import monotonic
+
+from crucible.errors import CrucibleError
+from crucible.runner.dispatch import Demand, Dispatcher, Key
+from crucible.runner.match_run import MatchRun
+from crucible.scheduler import Lane
+from crucible.store.activity import Activity, StudyActivity, save_activity
+from crucible.store.codec import encode
+from crucible.store.studies import ACTIVE, State, Study
+from crucible.studies.kinds import KINDS
+from crucible.studies.lab import Lab, Pending, Site
+from crucible.workers.interface import Done, Workers
+
+log = logging.getLogger(__name__)
+
+_WAIT_SECONDS = 0.2
+_SETTLE_SECONDS = 0.25
+_PUBLISH_SECONDS = 1.0
+# A match in trouble starts afresh, with its builds and engines checked again, this often before it fails.
+_FRESH_STARTS = 1
+
+
+class Runner:
+    """With `only`, it works for that one study and leaves the rest alone."""
+
+    def __init__(self, site: Site, workers: Workers, only: int | None = None) -> None:
+        self._site, self._store, self._workers, self._only = site, site.store, workers, only
+        self._dispatcher = Dispatcher(workers)
+        self._studies: dict[int, Study] = {}
+        self._labs: dict[int, Lab] = {}
+        self._runs: dict[int, MatchRun] = {}
+        self._stale: set[int] = set()
+        self._fresh_starts: Counter[int] = Counter()
+        self._outside_changes: int | None = None
+        self._settled_at = self._published_at = 0.0
+        self._activity: Activity | None = None
+        self.errors: dict[int, CrucibleError] = {}
+        """Why `only` failed, if it did."""
+
+    @property
+    def is_idle(self) -> bool:
+        return self._outside_changes is not None and not (self._stale or self._dispatcher.demands)
+
+    def reread(self, *, advance_all: bool = False) -> None:
+        """The studies were changed through our own connection, or the config was."""
+        self._outside_changes = None
+        if advance_all:
+            self._stale.update(self._studies)
+
+    def interrupt(self) -> None:
+        self._dispatcher.interrupt()
+
+    def step(self) -> None:
+        """Do what there is to do, then wait a moment for workers."""
+        self._read_changes()
+        self._settle()
+        while self._stale:
+            self._advance_stale()
+        self._mark_stale(*self._dispatcher.fill())
+        self._publish()
+        for key, done in self._dispatcher.collect(0 if self._stale else _WAIT_SECONDS):
+            self._deliver(key, done)
+
+    def close(self) -> None:
+        """Stop all work, keeping the pairs that are ready."""
+        self._workers.rest()
+        for run in self._runs.values():
+            run.settle()
+
+    def _read_changes(self) -> None:
+        changes = self._store.database.outside_changes()
+        if changes == self._outside_changes:
+            return
+        self._outside_changes = changes
+        revisions = self._store.studies.active_revisions()
+        self._stale.update(self._studies.keys() - revisions.keys())
+        for study_id, revision in revisions.items():
+            known = self._studies.get(study_id)
+            if self._only in (None, study_id) and (known is None or known.revision != revision):
+                self._stale.add(study_id)
+
+    def _settle(self) -> None:
+        is_due = monotonic() - self._settled_at >= _SETTLE_SECONDS
+        if is_due:
+            self._settled_at = monotonic()
+        for run in self._runs.values():
+            if (is_due or (run.is_waiting_for_nothing and not run.can_deal)) and run.settle():
+                self._fresh_starts.pop(run.id, None)
+                if run.tally.conclusion or run.tally.pairs >= run.budget:
+                    self._mark_stale(run.id)
+
+    def _mark_stale(self, *keys: Key) -> None:
+        for key in keys:
+            self._stale.update(self._dispatcher.demands[key].studies)
+
+    def _deliver(self, key: Key, done: Done) -> None:
+        self._mark_stale(key)
+        studies = self._dispatcher.demands[key].studies
+        if not isinstance(key, int):
+            for study_id in studies:
+                self._labs[study_id].finished[key] = done
+        elif done.error:
+            self._fresh_starts[key] += 1
+            for study_id in studies:
+                self._labs[study_id].finished.clear()
+                if self._fresh_starts[key] > _FRESH_STARTS:
+                    self._fail(study_id, done.error)
+
+    def _advance_stale(self) -> None:
+        stale, self._stale = sorted(self._stale), set()
+        for study_id in stale:
+            study = self._store.studies.get(study_id)
+            if study and study.state in ACTIVE:
+                study = self._advance(study)
+            if study and study.state in ACTIVE:
+                self._studies[study_id] = study
+            else:
+                self._studies.pop(study_id, None)
+                self._labs.pop(study_id, None)
+        self._gather_demands()
+
+    def _advance(self, study: Study) -> Study | None:
+        lab = self._labs.setdefault(study.id, Lab(self._site))
+        lab.wanted_tasks.clear()
+        lab.wanted_matches.clear()
+        work = KINDS[study.kind](study)
+        try:
+            state, reason = work.advance(lab)
+        except Pending:
+            state, reason = self._waiting_state(study, lab), ""
+        except CrucibleError as error:
+            state, reason = State.FAILED, str(error)
+            if study.id == self._only:
+                self.errors[study.id] = error
+        after = replace(study, state=state, reason=reason, progress=encode(work.progress))
+        if after == study:
+            return study
+        if state != study.state and state in (State.BUILDING, State.RUNNING) and study.engine:
+            log.info("#%d %s", study.id, state)
+        updated = self._store.studies.update(study, after)
+        if updated is None:
+            self._stale.add(study.id)
+        return updated
+
+    def _waiting_state(self, study: Study, lab: Lab) -> State:
+        if any(self._store.matches.get(want.match_id).started for want in lab.wanted_matches):
+            return State.RUNNING
+        if not lab.wanted_tasks and not lab.wanted_matches:
+            return State.QUEUED
+        if study.state == State.QUEUED and any(self._dispatcher.cores_on(task) for task in lab.wanted_tasks):
+            return State.BUILDING
+        return study.state
+
+    def _fail(self, study_id: int, error: CrucibleError) -> None:
+        self._stale.add(study_id)
+        study = self._studies[study_id]
+        self._store.studies.update(study, replace(study, state=State.FAILED, reason=str(error)))
+
+    def _gather_demands(self) -> None:
+        demands: dict[Key, Demand] = {}
+        budgets: dict[int, int] = {}
+        for study_id, study in self._studies.items():
+            lab = self._labs[study_id]
+            wants: list[tuple[Key, Lane]] = [
+                *lab.wanted_tasks.items(),
+                *((want.match_id, lane) for want, lane in lab.wanted_matches.items()),
+            ]
+            for key, lane in wants:
+                demand = demands.setdefault(key, Demand(lane, study.created_at))
+                demand.lane = min(demand.lane, lane)
+                demand.studies.add(study_id)
+            for want in lab.wanted_matches:
+                demands[want.match_id].launches = want.launches
+                # The smallest budget first, so that each study gets exactly the games that it asked for.
+                budgets[want.match_id] = min(budgets.get(want.match_id, want.pairs), want.pairs)
+        for match_id in self._runs.keys() - budgets.keys():
+            self._runs.pop(match_id).settle()
+        for match_id, pairs in budgets.items():
+            try:
+                run = self._runs[match_id] = self._runs.get(match_id) or MatchRun(self._site, match_id)
+            except CrucibleError as error:
+                for study_id in demands.pop(match_id).studies:
+                    self._fail(study_id, error)
+            else:
+                run.budget, demands[match_id].run = pairs, run
+        self._dispatcher.set_demands(demands)
+
+    def _publish(self) -> None:
+        if monotonic() - self._published_at < _PUBLISH_SECONDS:
+            return
+        self._published_at = monotonic()
+        forecasts = self._dispatcher.forecasts()
+        studies = {}
+        for study_id, lab in self._labs.items():
+            keys: list[Key] = [*lab.wanted_tasks, *(want.match_id for want in lab.wanted_matches)]
+            studies[study_id] = StudyActivity(
+                cores=sum(map(self._dispatcher.cores_on, keys)),
+                seconds_left=max((forecasts[key] for key in keys if key in forecasts), default=None),
+            )
+        activity = Activity(self._workers.slots, studies)
+        if activity != self._activity:
+            self._activity = activity
+            save_activity(self._store.database, activity)

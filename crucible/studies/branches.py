@@ -1,0 +1,103 @@
+"""Keep one current experiment for each live branch, as fetches show the branches to change."""
+
+import logging
+from dataclasses import replace
+
+from crucible.config import Config
+from crucible.config.settings import matches_any
+from crucible.errors import CrucibleError
+from crucible.source import merges
+from crucible.source.mirror import Heads, Mirror
+from crucible.store import Store
+from crucible.store.codec import encode
+from crucible.store.studies import OPEN, State, Study
+from crucible.studies.experiment import ALREADY_IN_MAIN, Experiment
+from crucible.studies.records import EXPERIMENT, ExperimentProgress, ExperimentRequest
+from crucible.studies.requests import reopened, retire
+
+log = logging.getLogger(__name__)
+
+
+def follow_branches(store: Store, config: Config, mirror: Mirror, heads: Heads) -> None:
+    engine = mirror.engine
+    live = {
+        branch: commit
+        for branch, commit in heads.commits.items()
+        if matches_any(branch, engine.experimental_branches) and branch not in (heads.main, *engine.branches)
+    }
+    for study in store.studies.of_kind(EXPERIMENT, engine.name):
+        if study.branch is None or live.get(study.branch) == study.subject:
+            live.pop(study.branch or "", None)
+            _follow_main(store, config, mirror, heads, study)
+        else:
+            _replace(store, mirror, heads, study, live.pop(study.branch, None))
+    for branch, commit in live.items():
+        _add(store, _for_push(mirror, heads, branch, commit))
+
+
+def _follow_main(store: Store, config: Config, mirror: Mirror, heads: Heads, study: Study) -> None:
+    experiment = Experiment(study)
+    progress, main, after = experiment.progress, heads.main_commit, study
+    if progress.main_commit and progress.main_seen != main:
+        progress.main_seen = main
+        progress.main_moved = _moved(mirror, progress.main_commit, main)
+        after = replace(study, progress=encode(progress))
+        if study.branch and _in_main(mirror, study.subject, main):
+            after = replace(after, state=State.MERGED, reason=ALREADY_IN_MAIN)
+    cure = progress.cure
+    base = main if study.branch else progress.main_commit
+    if after.state == State.FAILED and cure and cure.digest != experiment.cure_digest(config, cure, base):
+        log.info("#%d is tried again, since what it failed on has changed.", study.id)
+        after = reopened(mirror.data_dir, store, after, rebuild=base == progress.main_commit)
+    if after != study:
+        store.studies.update(study, after)
+
+
+def _replace(store: Store, mirror: Mirror, heads: Heads, study: Study, commit: str | None) -> None:
+    """The branch is gone, or has a new head."""
+    assert study.branch is not None
+    was_merged = _in_main(mirror, study.subject, heads.main_commit)
+    successor = commit and replace(_for_push(mirror, heads, study.branch, commit), name=study.name)
+    if successor and was_merged and _in_main(mirror, successor.subject, heads.main_commit):
+        # Rebased or reset onto the main that took it in: still the same idea, with the verdict that it earned.
+        successor = replace(successor, progress=study.progress, state=State.MERGED, reason=ALREADY_IN_MAIN)
+    with store.database.transaction():
+        if was_merged:
+            retired = store.studies.update(
+                study, replace(study, is_current=False, state=State.MERGED, reason=ALREADY_IN_MAIN)
+            )
+        elif commit:
+            retired = retire(store, study, State.SUPERSEDED, f"The branch moved on to {commit[:8]}.")
+        else:
+            retired = retire(store, study, State.CANCELLED, "The branch was deleted, or is no longer watched.")
+        if retired and successor:
+            _add(store, successor)
+
+
+def _for_push(mirror: Mirror, heads: Heads, branch: str, commit: str) -> Study:
+    main = heads.main_commit
+    return Study(
+        kind=EXPERIMENT,
+        engine=mirror.engine.name,
+        branch=branch,
+        subject=commit,
+        request=encode(ExperimentRequest(branch, heads.main, mirror.subject(commit))),
+        progress=encode(ExperimentProgress(main, main_commit=main, main_seen=main)),
+    )
+
+
+def _add(store: Store, study: Study) -> None:
+    study = store.studies.add(study)
+    if study.state in OPEN:
+        log.info("#%d queued: %s %s at %s", study.id, study.engine, study.branch, study.subject[:8])
+
+
+def _in_main(mirror: Mirror, commit: str, main: str) -> bool:
+    try:
+        return merges.standing(mirror, commit, main).in_main
+    except CrucibleError:
+        return False
+
+
+def _moved(mirror: Mirror, then: str, now: str) -> int:
+    return mirror.commits_missing(then, now) if then in mirror.repo else 0
