@@ -1,0 +1,64 @@
+"""The command line. Commands import what they need when they run, so that the others start quickly."""
+
+import io
+import os
+import sqlite3
+import sys
+from typing import Annotated
+
+import typer
+
+from crucible import __version__
+from crucible.cli import book, daemon, experiments, match, setup, statistics
+from crucible.errors import CrucibleError
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+for command in (
+    setup.demo,
+    setup.init,
+    setup.doctor,
+    daemon.run,
+    daemon.status,
+    daemon.log,
+    experiments.experiments,
+    experiments.experiment,
+    experiments.pause,
+    experiments.resume,
+    experiments.cancel,
+    experiments.requeue,
+    experiments.pgn,
+    match.match,
+    statistics.sprt,
+    statistics.estimate,
+    book.book,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"crucible {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _crucible(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Push an exp/* branch of your chess engine, and get an SPRT verdict.
+
+    New here? Try `crucible demo`, then `crucible init`.
+    """
+
+
+def main() -> None:
+    # The statistics use tiny arrays, and idle BLAS threads would spin on cores that games need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True, errors="replace")
+    try:
+        app(prog_name="crucible")
+    except (CrucibleError, OSError, sqlite3.Error) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status if isinstance(error, CrucibleError) else 1)

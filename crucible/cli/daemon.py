@@ -1,0 +1,61 @@
+"""run, status and log."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from crucible.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, open_project, print_json
+
+_FOLLOW_SECONDS = 0.2
+
+
+def run(
+    config: ConfigPath = DEFAULT_CONFIG,
+    until_idle: Annotated[bool, typer.Option("--until-idle", help="Exit when nothing is left to do.")] = False,
+    no_web: Annotated[bool, typer.Option("--no-web", help="Serve no dashboard.")] = False,
+    no_timeline: Annotated[bool, typer.Option("--no-timeline", help="Leave main's history untested.")] = False,
+) -> None:
+    """Watch the repositories, and test each branch that is pushed."""
+    from crucible.cli.waiting import run_daemon
+
+    with open_project(config, create=True) as project:
+        run_daemon(project, until_idle=until_idle)
+
+
+def status(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False) -> None:
+    """Show what is running and queued, with the time left."""
+    from crucible.report.pages import Status
+
+    with open_project(config) as project:
+        found = Status.of(project.data_dir, project.store)
+        print_json(found.as_json()) if as_json else print(found.text())
+
+
+def log(
+    config: ConfigPath = DEFAULT_CONFIG,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new lines.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print the verdict log."""
+    with open_project(config) as project:
+        path = project.data_dir.verdict_log
+    shown = 0
+    while True:
+        lines = []
+        if path.exists():
+            with path.open("rb") as file:
+                file.seek(shown if shown <= path.stat().st_size else (shown := 0))
+                lines = [line for line in file if line.endswith(b"\n")]
+        shown += sum(map(len, lines))
+        texts = [line.decode(errors="replace").rstrip("\n") for line in lines]
+        if as_json and not follow:
+            print_json(texts)
+        else:
+            for text in texts:
+                print_json(text) if as_json else print(text)
+        if not follow:
+            if not texts and not as_json:
+                typer.echo("No verdicts yet.", err=True)
+            return
+        time.sleep(_FOLLOW_SECONDS)

@@ -1,0 +1,214 @@
+"""Listing, asking for, steering and exporting experiments."""
+
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from crucible.cli.common import (
+    DEFAULT_CONFIG,
+    AsJson,
+    BaseOptions,
+    ConfigPath,
+    DevOptions,
+    EngineName,
+    ProfileName,
+    Project,
+    StudyId,
+    Wait,
+    open_project,
+    parse_options,
+    print_json,
+)
+from crucible.errors import InputError
+
+if TYPE_CHECKING:
+    from crucible.report.experiment import ExperimentView
+    from crucible.store import Store
+    from crucible.store.studies import Study
+
+
+def experiments(
+    which: Annotated[str | None, typer.Argument(metavar="[ID]", help="A number, or a branch's name.")] = None,
+    show_all: Annotated[bool, typer.Option("--all", help="Include earlier pushes and deleted branches.")] = False,
+    name: Annotated[str | None, typer.Option(metavar="TEXT", help='Rename ID. "" brings back the default.')] = None,
+    engine: EngineName = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+    as_json: AsJson = False,
+) -> None:
+    """List the experiments, or show or rename one."""
+    from crucible.report.experiment import ExperimentView
+    from crucible.report.pages import experiments_table, live_activity
+    from crucible.studies.records import EXPERIMENT
+    from crucible.studies.steering import clean_name, find_study
+
+    with open_project(config) as project:
+        store = project.store
+        if which is not None:
+            study = find_study(store, which, engine)
+            if name is None:
+                return _show(project, study, as_json)
+            store.studies.rename(study.id, clean_name(name))
+            view = _view(project, find_study(store, str(study.id)))
+            return print_json(view.as_json()) if as_json else print(f"#{study.id} is now called {view.name}")
+        if name is not None:
+            raise InputError("Say which experiment to rename: crucible experiments ID --name TEXT")
+        studies = store.studies.of_kind(EXPERIMENT, engine, history=show_all)
+        if engine and not studies:
+            project.config.engine(engine)
+        activity = live_activity(project.data_dir, store)
+        views = [ExperimentView.of(store, study, activity) for study in studies]
+        if as_json:
+            return print_json([view.as_json() for view in views])
+        return print(
+            experiments_table(views) if views else "No experiments. Start `crucible run`, and push an exp/* branch."
+        )
+
+
+def experiment(
+    candidate: Annotated[str, typer.Argument(help="A branch, tag or commit.")],
+    base: Annotated[str | None, typer.Option(metavar="REF", help="What it plays against. Default: main.")] = None,
+    release: Annotated[bool, typer.Option("--release", help="Play against the last tag before it.")] = False,
+    profile: ProfileName = None,
+    name: Annotated[str, typer.Option(metavar="TEXT", help="What to call it.")] = "",
+    dev_option: DevOptions = None,
+    base_option: BaseOptions = None,
+    wait: Wait = False,
+    engine: EngineName = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+    as_json: AsJson = False,
+) -> None:
+    """Test any branch, tag or commit, exactly as named."""
+    from crucible.source.mirror import Mirror
+    from crucible.studies.requests import ManualTest, prepare_experiment
+
+    test = ManualTest(candidate, base, release, profile, name, parse_options(dev_option), parse_options(base_option))
+    with open_project(config) as project:
+        study = prepare_experiment(project.config, Mirror(project.data_dir, project.config.engine(engine)), test)
+    with open_project(config, create=True) as project:
+        _queued(project, project.store.studies.add(study), wait, as_json)
+
+
+def pause(
+    which: StudyId, engine: EngineName = None, config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False
+) -> None:
+    """Stop playing an experiment, and keep its games."""
+    from crucible.studies import steering
+
+    _steer(steering.pause, which, engine, config, as_json)
+
+
+def resume(
+    which: StudyId,
+    wait: Wait = False,
+    engine: EngineName = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+    as_json: AsJson = False,
+) -> None:
+    """Go on with a paused experiment."""
+    from crucible.studies import steering
+
+    with open_project(config) as project:
+        study = steering.find_study(project.store, which, engine)
+        _queued(project, steering.resume(project.store, study), wait, as_json)
+
+
+def cancel(
+    which: StudyId, engine: EngineName = None, config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False
+) -> None:
+    """End an experiment with no verdict. Its games are kept."""
+    from crucible.studies import steering
+
+    _steer(steering.cancel, which, engine, config, as_json)
+
+
+def requeue(
+    which: StudyId,
+    wait: Wait = False,
+    engine: EngineName = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+    as_json: AsJson = False,
+) -> None:
+    """Go on with an experiment that was cut short, or start a new try."""
+    from crucible.studies import requests, steering
+
+    with open_project(config) as project:
+        with project.store.database.transaction():
+            study = steering.find_study(project.store, which, engine)
+            queued = requests.requeue(project.config, project.store, study)
+        if queued.id != study.id:
+            attempt = _view(project, queued).request.attempt
+            typer.echo(f"This is try {attempt}, with fresh games. #{study.id} keeps its result.", err=True)
+        _queued(project, queued, wait, as_json)
+
+
+def pgn(
+    which: StudyId,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")] = None,
+    stage: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: the latest stage.")] = None,
+    engine: EngineName = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+) -> None:
+    """Export an experiment's games as PGN."""
+    from crucible.report.games import match_pgn
+    from crucible.studies.steering import find_study
+
+    with open_project(config) as project:
+        view = _view(project, find_study(project.store, which, engine))
+        if stage and stage > len(view.stages):
+            raise InputError(f"#{view.study.id} has not reached stage {stage}.")
+        result = view.stages[stage - 1] if stage else view.result
+        if result.stage is None or not result.tally.pairs:
+            typer.echo(f"#{view.study.id} has no games: it is {view.study.state}.", err=True)
+            return
+        dev = f"{view.request.dev_ref}@{view.study.subject[:8]}"
+        base = f"{view.request.base_ref}@{view.progress.base_commit[:8]}"
+        games = match_pgn(project.store, result.stage.match_id, range(result.tally.pairs), view.name, dev, base)
+        with output.open("w", encoding="utf-8") if output else nullcontext(sys.stdout) as file:
+            file.writelines(games)
+
+
+def _view(project: Project, study: "Study") -> "ExperimentView":
+    from crucible.report.experiment import ExperimentView
+    from crucible.report.pages import live_activity
+
+    return ExperimentView.of(project.store, study, live_activity(project.data_dir, project.store))
+
+
+def _show(project: Project, study: "Study", as_json: bool) -> None:
+    from crucible.report.pages import experiment_json, experiment_page
+
+    view = _view(project, study)
+    print_json(experiment_json(view)) if as_json else print(experiment_page(view))
+
+
+def _queued(project: Project, study: "Study", wait: bool, as_json: bool) -> None:
+    from crucible.store.studies import State
+
+    if wait:
+        from crucible.cli.waiting import wait_for
+
+        study = wait_for(project, study)
+        _show(project, study, as_json)
+        raise typer.Exit(study.state in (State.FAILED, State.CANCELLED, State.SUPERSEDED))
+    view = _view(project, study)
+    hint = "" if project.data_dir.has_runner() else ". It will be played when you start `crucible run`."
+    print_json(view.as_json()) if as_json else print(f"#{study.id} {study.state}: {view.name}{hint}")
+
+
+def _steer(
+    action: Callable[["Store", "Study"], "Study"], which: str, engine: str | None, config: Path, as_json: bool
+) -> None:
+    from crucible.daemon.announcer import Announcer
+    from crucible.studies.steering import find_study
+
+    with open_project(config) as project:
+        view = _view(project, action(project.store, find_study(project.store, which, engine)))
+        if not project.data_dir.has_runner():
+            announcer = Announcer(project.data_dir, project.store)
+            announcer.announce(project.config.notify)
+            announcer.notifier.finish()
+        print_json(view.as_json()) if as_json else print(f"#{view.study.id} {view.study.state}: {view.name}")

@@ -1,0 +1,76 @@
+"""Running the daemon in this terminal, and waiting for one study."""
+
+import sys
+from contextlib import closing, suppress
+from typing import TextIO
+
+import typer
+
+from crucible.cli.common import INTERRUPTED, Project
+from crucible.cli.progress import Progress, Row
+from crucible.daemon.session import Session
+from crucible.daemon.signals import stop_on_signals
+from crucible.layout import DataDirBusy
+from crucible.report.experiment import ExperimentView
+from crucible.store.activity import load_activity
+from crucible.store.studies import ACTIVE, OPEN, Study
+
+_WATCH_SECONDS = 0.2
+_DAEMON_PLAIN_SECONDS = 60.0
+
+
+def run_daemon(project: Project, *, until_idle: bool, stream: TextIO | None = None) -> None:
+    from crucible.daemon.service import Daemon
+
+    def read_rows() -> list[Row]:
+        active = [study for study in project.store.studies.open() if study.state in ACTIVE]
+        return _rows(project, active)
+
+    with (
+        project.data_dir.sole_runner(),
+        stop_on_signals() as stop,
+        Progress(
+            stream or sys.stdout, plain_seconds=_DAEMON_PLAIN_SECONDS, log_file=project.data_dir.daemon_log
+        ) as progress,
+        closing(Session(project.config_path, project.config, project.store)) as session,
+    ):
+        Daemon(session, stop).run(until_idle=until_idle, after_step=lambda: progress.update(read_rows))
+
+
+def wait_for(project: Project, study: Study) -> Study:
+    """Show progress until the study ends, playing its games whenever no daemon is there to."""
+
+    def latest() -> Study:
+        return project.store.studies.get(study.id) or study
+
+    def is_open() -> bool:
+        progress.update(lambda: _rows(project, [latest()]))
+        return latest().state in OPEN and not stop.is_set()
+
+    with stop_on_signals() as stop, Progress(sys.stderr) as progress:
+        while is_open():
+            if project.data_dir.has_runner():
+                stop.wait(_WATCH_SECONDS)
+                continue
+            with (
+                suppress(DataDirBusy),
+                project.data_dir.sole_runner(),
+                closing(Session(project.config_path, project.config, project.store, only=study.id)) as session,
+            ):
+                while is_open():
+                    session.reload_config()
+                    session.step()
+    if stop.is_set() and latest().state in OPEN:
+        print(
+            f"Stopped waiting. #{study.id} stays in the queue: `crucible run` goes on with it.",
+            file=sys.stderr,
+        )
+        raise typer.Exit(INTERRUPTED)
+    return latest()
+
+
+def _rows(project: Project, studies: list[Study]) -> list[Row]:
+    activity = load_activity(project.store.database)
+    views = [ExperimentView.of(project.store, study, activity) for study in studies]
+    views.sort(key=lambda view: -view.activity.cores)
+    return [Row(f"#{v.study.id} {v.name}", v.study.state, v.result, v.activity.seconds_left) for v in views]

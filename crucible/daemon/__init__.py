@@ -1,0 +1,1 @@
+"""The long-running process: polling, config reloads, signals and announcements around the runner."""

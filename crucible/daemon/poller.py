@@ -1,0 +1,61 @@
+"""Fetch each engine's repository on a schedule, away from the main loop."""
+
+import logging
+import queue
+import threading
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from apscheduler.executors.pool import ThreadPoolExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+from pygit2 import GitError
+
+from crucible.config import Config, EngineConfig
+from crucible.errors import CrucibleError
+from crucible.layout import DataDir
+from crucible.source.mirror import Heads, Mirror
+
+# It warns whenever a fetch outlasts the poll interval, which does no harm.
+logging.getLogger("apscheduler").setLevel(logging.ERROR)
+
+_MAX_FETCHES_AT_ONCE = 32
+
+
+@dataclass(frozen=True)
+class Poll:
+    engine: EngineConfig
+    heads: Heads | None
+    problem: str = ""
+
+
+class Poller:
+    def __init__(self, data_dir: DataDir) -> None:
+        self._data_dir = data_dir
+        self._stop = threading.Event()
+        self.polls: queue.SimpleQueue[Poll] = queue.SimpleQueue()
+        self._jobs = BackgroundScheduler(executors={"default": ThreadPoolExecutor(_MAX_FETCHES_AT_ONCE)}, timezone=UTC)
+        self._jobs.start()
+
+    def watch(self, config: Config) -> None:
+        """Poll these engines from now on, starting at once."""
+        self._jobs.remove_all_jobs()
+        for engine in config.engines:
+            self._jobs.add_job(
+                self._poll,
+                "interval",
+                args=[engine],
+                seconds=config.testing.poll_interval_seconds,
+                next_run_time=datetime.now(UTC),
+                misfire_grace_time=None,
+                coalesce=True,
+            )
+
+    def close(self) -> None:
+        self._stop.set()
+        self._jobs.shutdown()
+
+    def _poll(self, engine: EngineConfig) -> None:
+        try:
+            self.polls.put(Poll(engine, Mirror(self._data_dir, engine).fetch(self._stop)))
+        except (CrucibleError, OSError, GitError) as error:
+            self.polls.put(Poll(engine, None, str(error)))

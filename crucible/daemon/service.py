@@ -1,0 +1,92 @@
+"""`crucible run`."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from crucible.daemon.poller import Poll, Poller
+from crucible.daemon.session import Session
+from crucible.errors import CrucibleError
+from crucible.report.words import count
+from crucible.source.mirror import Mirror
+from crucible.store.database import StoreError
+from crucible.studies.branches import follow_branches
+
+log = logging.getLogger(__name__)
+
+# Stored work waits this long for the first fetch, which may show that its branch has moved on.
+_FIRST_POLL_SECONDS = 10.0
+_RETRY_SECONDS = 5.0
+
+
+class Daemon:
+    def __init__(self, session: Session, stop: threading.Event) -> None:
+        self._session, self._stop = session, stop
+        self._poller = Poller(session.data_dir)
+        self._unpolled: set[str] = set()
+        self._never_reached: dict[str, str] = {}
+
+    def run(self, *, until_idle: bool, after_step: Callable[[], None]) -> None:
+        """Work until stopped. With `until_idle`, raises CrucibleError if a repository was never reached."""
+        session = self._session
+        engines = ", ".join(engine.name for engine in session.config.engines)
+        log.info(
+            "Watching %s, with %s. Verdicts go to %s",
+            engines,
+            count(session.cores, "core"),
+            session.data_dir.verdict_log,
+        )
+        try:
+            self._watch()
+            deadline = time.monotonic() + _FIRST_POLL_SECONDS
+            while self._unpolled and time.monotonic() < deadline and not self._stop.wait(0.01):
+                self._take_polls()
+            while not self._stop.is_set():
+                self._step(survive=not until_idle)
+                after_step()
+                if until_idle and not self._unpolled and session.runner.is_idle:
+                    break
+        finally:
+            self._poller.close()
+        if until_idle and self._never_reached:
+            raise CrucibleError("\n".join(self._never_reached.values()))
+
+    def _step(self, *, survive: bool) -> None:
+        try:
+            if self._session.reload_config():
+                self._watch()
+            self._take_polls()
+            self._session.step()
+        except (StoreError, OSError) as error:
+            self._session.start_over()
+            if not survive:
+                raise
+            log.error("Cannot use %s: %s. Trying again shortly.", self._session.data_dir.root, error)
+            self._stop.wait(_RETRY_SECONDS)
+
+    def _watch(self) -> None:
+        self._unpolled = {engine.name for engine in self._session.config.engines}
+        self._never_reached.clear()
+        self._poller.watch(self._session.config)
+
+    def _take_polls(self) -> None:
+        latest: dict[str, Poll] = {}
+        while not self._poller.polls.empty():
+            poll = self._poller.polls.get()
+            if poll.engine in self._session.config.engines:
+                latest[poll.engine.name] = poll
+        for poll in latest.values():
+            self._take(poll)
+
+    def _take(self, poll: Poll) -> None:
+        session, name = self._session, poll.engine.name
+        mirror = Mirror(session.data_dir, poll.engine)
+        self._unpolled.discard(name)
+        self._never_reached.pop(name, None)
+        session.report(f"remote {name}", poll.problem and f"Cannot update {name}, and will keep trying. {poll.problem}")
+        if poll.heads:
+            follow_branches(session.store, session.config, mirror, poll.heads)
+            session.runner.reread()
+        elif not mirror.has_main():
+            self._never_reached[name] = poll.problem

@@ -1,0 +1,123 @@
+"""Playing a data_dir's games: as the daemon, or for one command that waits."""
+
+import logging
+import time
+from pathlib import Path
+
+from crucible.books.shelf import Shelf
+from crucible.config import Config, load_config
+from crucible.daemon.announcer import Announcer
+from crucible.daemon.notifier import check_notify
+from crucible.errors import CrucibleError
+from crucible.layout import DataDir
+from crucible.runner.runner import Runner
+from crucible.store import Store
+from crucible.store.activity import Problems, save_problems
+from crucible.store.studies import State
+from crucible.studies.lab import Site
+from crucible.workers.cores import slot_count, warn_if_crowded
+from crucible.workers.local import LocalWorkers
+
+log = logging.getLogger(__name__)
+
+_CONFIG = "config"
+# An editor may save in several writes, and the first half of a config can be valid by itself.
+_SETTLED_SECONDS = 0.15
+
+
+class Session:
+    """The runner, with a config that follows its file. The caller holds the data_dir's runner lock."""
+
+    def __init__(self, config_path: Path, config: Config, store: Store, only: int | None = None) -> None:
+        self.config, self.store = config, store
+        self.data_dir = DataDir(config.data_dir)
+        self._config_path, self._only = config_path, only
+        self._stamp: tuple[int, int] | None = None
+        self._seen = self._file_stamp(), time.monotonic()
+        self._problems: dict[str, str] = {}
+        self._site = Site(self.data_dir, store, Shelf(self.data_dir.books), config)
+        self._workers = LocalWorkers(_slots(config))
+        self.runner = Runner(self._site, self._workers, only)
+        self._announcer = Announcer(self.data_dir, store)
+        save_problems(store.database, Problems())
+        try:
+            self._check(config)
+        except CrucibleError as error:
+            # A match that has begun has its own copy of its book, and can go on.
+            if only is None and not any(study.state == State.RUNNING for study in store.studies.open()):
+                raise
+            self.report(_CONFIG, str(error))
+
+    @property
+    def cores(self) -> int:
+        return self._workers.slots
+
+    def step(self) -> None:
+        self.runner.step()
+        self._announcer.announce(self.config.notify)
+
+    def report(self, source: str, problem: str) -> None:
+        """Log a lasting problem once, and keep it for `crucible status`. "" says that it is over."""
+        if problem == self._problems.get(source, ""):
+            return
+        if problem:
+            log.warning("%s", problem)
+            self._problems[source] = problem
+        else:
+            del self._problems[source]
+        save_problems(self.store.database, Problems(self._problems))
+
+    def reload_config(self) -> bool:
+        """Take up an edit of the config file, if there is one and it is sound. Return whether it was."""
+        stamp = self._file_stamp()
+        if stamp != self._seen[0]:
+            self._seen = stamp, time.monotonic()
+        if stamp == self._stamp or time.monotonic() - self._seen[1] < _SETTLED_SECONDS:
+            return False
+        self._stamp = stamp
+        try:
+            config = load_config(self._config_path)
+            if config != self.config:
+                self._check(config)
+        except CrucibleError as error:
+            self.report(_CONFIG, f"The last good config stays in force. {error}")
+            return False
+        self.report(_CONFIG, "")
+        if config == self.config:
+            return False
+        log.info("Config reloaded.")
+        self.config = self._site.config = config
+        if _slots(config) != self._workers.slots:
+            self.runner.interrupt()
+            self._workers.resize(_slots(config))
+        self.runner.reread(advance_all=True)
+        return True
+
+    def start_over(self) -> None:
+        """Forget all that is not stored. For when a write has failed, and memory is ahead of the disk."""
+        self._workers.rest()
+        self.runner = Runner(self._site, self._workers, self._only)
+
+    def close(self) -> None:
+        self.runner.close()
+        self._announcer.announce(self.config.notify)
+        self._announcer.notifier.finish()
+
+    def _check(self, config: Config) -> None:
+        if config.data_dir != self.data_dir.root:
+            raise CrucibleError("data_dir cannot change while Crucible runs. Restart it.")
+        check_notify(config.notify)
+        for conditions in (config.testing, *config.profiles.values()):
+            self._site.shelf.add(conditions.opening_book, conditions.chess960)
+        warn_if_crowded(_slots(config), config.testing.rules.limit.is_timed)
+
+    def _file_stamp(self) -> tuple[int, int]:
+        try:
+            status = self._config_path.stat()
+        except OSError:
+            return 0, 0
+        return status.st_mtime_ns, status.st_size
+
+
+def _slots(config: Config) -> int:
+    return slot_count(config.testing.concurrency, config.testing.engine_threads)

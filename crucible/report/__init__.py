@@ -1,0 +1,1 @@
+"""One view of each result, as data and as text, for every front."""

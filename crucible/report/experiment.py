@@ -1,0 +1,220 @@
+"""An experiment: its name, what it tests, its verdict and the next step."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from crucible.matches.spec import Build, option_differences
+from crucible.matches.tally import Conclusion, Tally
+from crucible.report.fairness import Fairness
+from crucible.report.result import Json, Result
+from crucible.report.words import count, one_line
+from crucible.stats.sprt import Verdict
+from crucible.store import Store
+from crucible.store.activity import Activity, StudyActivity
+from crucible.store.codec import decode
+from crucible.store.studies import ACTIVE, State, Study
+from crucible.studies.records import EXPERIMENT, ExperimentProgress, ExperimentRequest, Pairing
+
+_PAIRING_NOTES = {
+    Pairing.MERGED_ONTO_MAIN: "The branch is behind {main}, so it plays merged onto it.",
+    Pairing.MERGE_CONFLICTS: "Merging onto {main} conflicts, so the branch plays against its merge base.",
+    Pairing.MERGE_DOES_NOT_BUILD: "Merged onto {main} it does not build, so the branch plays against its merge base.",
+}
+_MORE_EVIDENCE = {
+    Conclusion.BUDGET: "push more, or raise max_games and run `crucible requeue {id}`",
+    Conclusion.END_OF_BOOK: "use a larger opening_book or a clock, and run `crucible requeue {id}`",
+    Conclusion.EQUAL_PLAY: "test it at a limit that exercises the change: a clock, for speed or time management",
+}
+
+
+@dataclass(frozen=True)
+class ExperimentView:
+    store: Store
+    study: Study
+    activity: StudyActivity
+
+    @classmethod
+    def of(cls, store: Store, study: Study, activity: Activity | None = None) -> "ExperimentView":
+        live = activity.studies.get(study.id) if activity and study.state in ACTIVE else None
+        return cls(store, study, live or StudyActivity())
+
+    @cached_property
+    def request(self) -> ExperimentRequest:
+        return decode(ExperimentRequest, self.study.request)
+
+    @cached_property
+    def progress(self) -> ExperimentProgress:
+        return decode(ExperimentProgress, self.study.progress)
+
+    @cached_property
+    def stages(self) -> list[Result]:
+        return [Result.of(self.store, stage) for stage in self.progress.stages]
+
+    @cached_property
+    def result(self) -> Result:
+        """The latest stage's."""
+        return self.stages[-1] if self.stages else Result(Tally())
+
+    @property
+    def verdict(self) -> Verdict | None:
+        has_stages_left = len(self.stages) < len(self.progress.profiles)
+        return None if self.result.verdict == Verdict.H1 and has_stages_left else self.result.verdict
+
+    @cached_property
+    def differences(self) -> list[str]:
+        """All that differs between the arms. The default name and "what it tests" both come from this."""
+        same_code = not self.study.branch and self.study.subject == self.progress.base_commit
+        code = [] if same_code else [f"{self.request.base_ref} → {self.request.dev_ref}"]
+        arms = (self.result.spec.dev, self.result.spec.base) if self.result.spec else self.progress.arms
+        return code + (option_differences(arms[0].all_options, arms[1].all_options) if arms else [])
+
+    @property
+    def name(self) -> str:
+        if self.study.name:
+            return self.study.name
+        if not self.differences:
+            return one_line(f"A/A at {self.request.dev_ref}")
+        return one_line(f"Release {self.request.dev_ref}" if self.request.is_release else ", ".join(self.differences))
+
+    @property
+    def tests(self) -> str:
+        return one_line(", ".join(self.differences)) or "no difference: the same commit and options on both sides"
+
+    @property
+    def status(self) -> str:
+        """The verdict, or the state, or both."""
+        if self.study.state == State.FINISHED and self.verdict:
+            return self.verdict
+        return f"{self.study.state} ({self.verdict})" if self.verdict else self.study.state
+
+    @property
+    def reason(self) -> str:
+        if self.fairness and self.result.conclusion == Conclusion.EQUAL_PLAY:
+            return "Every pair was mirrored, as it should be for a deterministic engine against itself."
+        return self.study.reason or self.result.reason
+
+    @property
+    def fairness(self) -> Fairness | None:
+        return Fairness.of(self.result.tally) if not self.differences and self.result.tally.pairs else None
+
+    @cached_property
+    def other_tries(self) -> list["ExperimentView"]:
+        """Other verdicts on this very question. Trying until one passes is a way to fool oneself."""
+        others = (s for s in self.store.studies.about(self.study.subject, self.study.engine) if s.id != self.study.id)
+        views = (ExperimentView.of(self.store, study) for study in others if study.kind == EXPERIMENT)
+        return [view for view in views if view.verdict and view.differences == self.differences]
+
+    @property
+    def notes(self) -> list[str]:
+        progress, notes = self.progress, []
+        if progress.pairing in _PAIRING_NOTES:
+            notes.append(_PAIRING_NOTES[progress.pairing].format(main=self.request.base_ref))
+        if len(progress.profiles) > 1 and self.stages:
+            chain = " → ".join(map(str, progress.profiles))
+            notes.append(f"Stage {len(self.stages)} of {len(progress.profiles)} ({chain}).")
+        if self.request.attempt > 1:
+            notes.append(f"This is try {self.request.attempt} of this commit.")
+        if self.result.abandoned:
+            notes.append("Adjudication failed its audit, so these games were played without it.")
+        if fairness := self.fairness:
+            notes.append(fairness.text())
+        return notes
+
+    @property
+    def next_step(self) -> str:
+        study, requeue = self.study, f"`crucible requeue {self.study.id}`"
+        if study.state in ACTIVE:
+            return "wait for the verdict"
+        if study.state == State.PAUSED:
+            return f"run `crucible resume {study.id}`"
+        if not study.is_current:
+            return "nothing: this is history"
+        if study.state == State.FINISHED:
+            return self._step_after_verdict()
+        if study.state == State.FAILED:
+            if self.result.arm_at_fault == "base":
+                return "fix the base arm first; this change may be the cure, so read the evidence"
+            return f"fix the cause, then push again or run {requeue}"
+        return {
+            State.MERGED: "delete the branch",
+            State.IDENTICAL: "merge it if you want it, since it cannot change the engine's play",
+        }.get(study.state, f"run {requeue} to go on with it")
+
+    def _step_after_verdict(self) -> str:
+        if fairness := self.fairness:
+            return "nothing: go on testing" if fairness.looks_fair else "mend the set-up before trusting verdicts"
+        if self.verdict == Verdict.H1:
+            if not self.study.branch:
+                return "release it" if self.request.is_release else "merge or adopt the change"
+            is_on_main = self.progress.pairing in (Pairing.HEADS, Pairing.MERGED_ONTO_MAIN)
+            return "merge the branch" if is_on_main else "rebase it and push, to confirm the gain before you merge"
+        if self.verdict == Verdict.H0:
+            return "delete the branch" if self.study.branch else "drop the change"
+        return _MORE_EVIDENCE[self.result.conclusion or Conclusion.BUDGET].format(id=self.study.id)
+
+    def as_json(self) -> Json:
+        study, progress = self.study, self.progress
+        played = progress.arms[0].program if progress.arms else None
+        return {
+            "id": study.id,
+            "name": self.name,
+            "name_set": study.name is not None,
+            "engine": study.engine,
+            "branch": study.branch,
+            "dev_commit": study.subject,
+            "base_commit": progress.base_commit,
+            "state": study.state,
+            **self.result.as_json(),
+            "verdict": self.verdict,
+            "reason": self.reason or None,
+            "next_step": self.next_step,
+            "tests": self.tests,
+            "differences": self.differences,
+            "notes": self.notes,
+            "title": self.request.title,
+            "pairing": progress.pairing,
+            "played_commit": played.commit if isinstance(played, Build) else None,
+            "main_moved": progress.main_moved,
+            "current": study.is_current,
+            "try": self.request.attempt,
+            "other_tries": [
+                {"id": v.study.id, "try": v.request.attempt, "verdict": v.verdict} for v in self.other_tries
+            ],
+            "profile": self.result.stage.profile if self.result.stage else next(iter(progress.profiles), None),
+            "stages": [{"profile": stage.stage and stage.stage.profile, **stage.as_json()} for stage in self.stages],
+            "bench": progress.checked_bench,
+            "fairness": self.fairness.as_json() if self.fairness else None,
+            "seconds_left": self.activity.seconds_left,
+            "created_at": timestamp(study.created_at),
+            "ended_at": study.ended_at and timestamp(study.ended_at),
+        }
+
+    def log_line(self) -> str:
+        """The outcome, for the verdict log."""
+        study = self.study
+        named = f' "{self.name}"' if study.name or not study.branch else ""
+        what = f"#{study.id} {study.engine} {study.branch or ''}".strip() + named
+        parts = [f"{timestamp(study.ended_at or study.created_at)} {what} ({self.commits_text}): {self.status}."]
+        if self.result.spec and self.result.tally.pairs:
+            parts.append(f"{self.result.summary}, at {self.result.spec.bar.rules.limit}.")
+        reason = self.reason.splitlines()
+        parts += [" | ".join(reason if len(reason) <= 5 else [reason[0], *reason[-4:]]), *self.notes]
+        if earlier := [f"#{view.study.id}" for view in self.other_tries]:
+            parts.append(f"This commit has other verdicts: {', '.join(earlier)}.")
+        if study.is_current:
+            parts.append(f"Next: {self.next_step}.")
+        return one_line(" ".join(filter(None, parts)))
+
+    @property
+    def commits_text(self) -> str:
+        return f"{self.study.subject[:8]} vs {self.progress.base_commit[:8]}"
+
+    @property
+    def main_moved_text(self) -> str:
+        moved = self.progress.main_moved
+        return f"{self.request.base_ref} has moved {count(moved, 'commit')} since" if moved else ""
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")

@@ -1,0 +1,251 @@
+"""A match's result, from the dev arm's side."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from crucible.matches.spec import MatchSpec
+from crucible.matches.tally import ARMS, FAILURES, Conclusion, Tally
+from crucible.play.record import BREAKDOWNS
+from crucible.report.words import count, duration
+from crucible.stats.elo import Estimate
+from crucible.stats.sprt import Sprt, Verdict
+from crucible.store import Store
+from crucible.studies.records import Stage
+
+Json = dict[str, Any]
+
+_RESTART_REASONS = {
+    Conclusion.BIASED_ADJUDICATION: "its errors favoured one arm",
+    Conclusion.WRONG_ADJUDICATION: "it was wrong in more than a tenth of the games that it ended",
+    Conclusion.HIDDEN_BY_ADJUDICATION: "the arms differed only after it had ended the games",
+}
+
+
+@dataclass(frozen=True)
+class Figures:
+    """What pair counts alone determine."""
+
+    pentanomial: Sequence[int]
+    llr: float | None
+    sprt: Sprt | None
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return Estimate.of(self.pentanomial)
+
+    def as_json(self) -> Json:
+        return {
+            "games": 2 * sum(self.pentanomial),
+            "pentanomial": list(self.pentanomial),
+            **asdict(self.estimate),
+            "llr": self.llr,
+            "llr_bounds": list(self.sprt.bounds) if self.sprt else None,
+            "sprt": asdict(self.sprt) if self.sprt else None,
+        }
+
+    @property
+    def elo_text(self) -> str:
+        elo, error = self.estimate.elo, self.estimate.elo_error
+        return "n/a" if elo is None else f"{elo:+z.1f} ± " + ("n/a" if error is None else f"{error:.1f}")
+
+    @property
+    def los_text(self) -> str:
+        return "n/a" if self.estimate.los is None else f"{self.estimate.los:.1%}"
+
+    @property
+    def llr_text(self) -> str:
+        if self.sprt is None:
+            return ""
+        lower, upper = self.sprt.bounds
+        return f"{self.llr or 0:z.2f} ({lower:.2f}, {upper:.2f}) {self.sprt}"
+
+    def rows(self) -> list[tuple[str, str]]:
+        nelo = self.estimate.nelo
+        return [
+            ("Elo", f"{self.elo_text} (95%)" + ("" if nelo is None else f", nElo {nelo:+z.1f}")),
+            ("LOS", self.los_text),
+            ("LLR", self.llr_text),
+            ("Pairs", f"{list(self.pentanomial)} (LL, LD, DD or WL, DW, WW)"),
+        ]
+
+
+@dataclass(frozen=True)
+class Result:
+    tally: Tally
+    spec: MatchSpec | None = None
+    stage: Stage | None = None
+    abandoned: Tally | None = None
+
+    @classmethod
+    def of(cls, store: Store, stage: Stage) -> "Result":
+        match = store.matches.get(stage.match_id)
+        abandoned = store.matches.get(stage.abandoned_match_id).tally if stage.abandoned_match_id else None
+        return cls(stage.result or match.tally, match.spec, stage, abandoned)
+
+    @cached_property
+    def figures(self) -> Figures:
+        return Figures(self.tally.pentanomial, self.tally.llr, self.spec.bar.sprt if self.spec else None)
+
+    @property
+    def conclusion(self) -> Conclusion | None:
+        """Only what the study has taken note of: a match may conclude a moment before that."""
+        return self.tally.conclusion if self.stage and self.stage.result else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        asked_no_question = self.figures.sprt is None and self.conclusion == Conclusion.BUDGET
+        return None if self.conclusion is None or asked_no_question else self.tally.verdict
+
+    def as_json(self) -> Json:
+        tally, bar = self.tally, self.spec.bar if self.spec else None
+        return {
+            **self.figures.as_json(),
+            "wins": tally.wins,
+            "draws": tally.draws,
+            "losses": tally.losses,
+            "verdict": self.verdict,
+            "conclusion": self.conclusion,
+            "reason": self.reason or None,
+            "faults": {arm: tally.fault_count(arm) for arm in ARMS},
+            "faults_by_kind": tally.faults,
+            "adjudication": {
+                "enabled": bool(bar and bar.rules.adjudication),
+                "games": tally.adjudicated,
+                "audited": tally.audit.games,
+                "wrong_for": {"dev": tally.audit.wrong_for_dev, "base": tally.audit.wrong_for_base},
+                "dropped_because": self._restart_reason,
+            },
+            "limit": str(bar.rules.limit) if bar else None,
+            "book": bar.book_name if bar else None,
+            "options": {"dev": dict(self.spec.dev.all_options), "base": dict(self.spec.base.all_options)}
+            if self.spec
+            else None,
+            "max_games": self.stage.max_games if self.stage else None,
+        }
+
+    @property
+    def wdl_text(self) -> str:
+        return f"{self.tally.wins}/{self.tally.draws}/{self.tally.losses}"
+
+    @property
+    def summary(self) -> str:
+        """The figures on one line."""
+        figures = self.figures
+        parts = [f"{self.tally.games} games", f"W/D/L {self.wdl_text}"]
+        parts += [f"Elo {figures.elo_text}", f"LOS {figures.los_text}"]
+        parts += [f"LLR {figures.llr_text}"] if figures.sprt else []
+        parts += [f"faults: {self.faults_text}"] if self.faults_text else []
+        return ", ".join(parts)
+
+    def progress(self, seconds_left: float | None) -> str:
+        return self.summary + ("" if seconds_left is None else f", about {duration(seconds_left)} left")
+
+    @property
+    def faults_text(self) -> str:
+        return "; ".join(
+            f"{arm} " + ", ".join(f"{number} × {kind}" for kind, number in sorted(kinds.items()))
+            for arm, kinds in self.tally.faults.items()
+            if kinds
+        )
+
+    @property
+    def arm_at_fault(self) -> str | None:
+        """ "dev", "base" or "both", if faults made the match fail."""
+        if self.conclusion not in FAILURES:
+            return None
+        by_breakdowns = self.conclusion == Conclusion.DECIDED_BY_FAULTS
+        dev, base = (
+            self.tally.fault_count(arm, BREAKDOWNS) if by_breakdowns else self.tally.fault_count(arm) for arm in ARMS
+        )
+        return "dev" if dev > 1.5 * base else "base" if base > 1.5 * dev else "both"
+
+    @property
+    def reason(self) -> str:
+        """Why it ended without accepting a hypothesis."""
+        blame = "Both arms are at fault" if self.arm_at_fault == "both" else f"The {self.arm_at_fault} arm is at fault"
+        mirrored = " Every pair was mirrored: the arms played the same moves." if self.tally.all_mirrored else ""
+        match self.conclusion:
+            case Conclusion.BUDGET if self.figures.sprt:
+                return f"It reached max_games with no verdict.{mirrored}"
+            case Conclusion.END_OF_BOOK:
+                return (
+                    f"The book ran out after {count(self.tally.pairs, 'opening')}. Under a node or depth limit, "
+                    f"a replayed opening would be a copy of its first games, not new evidence.{mirrored}"
+                )
+            case Conclusion.EQUAL_PLAY:
+                return (
+                    f"Equal play: all {self.tally.pairs} pairs were mirrored, with the same moves from both arms. "
+                    "The change was never exercised at this limit."
+                )
+            case Conclusion.MOSTLY_FAULTS:
+                return f"{blame}: most games ended in a fault ({self.faults_text})."
+            case Conclusion.DECIDED_BY_FAULTS:
+                return f"{blame}: crashes, hangs or illegal moves decided the result ({self.faults_text})."
+        return ""
+
+    def rows(self) -> list[tuple[str, str]]:
+        return [
+            ("Games", f"{self.tally.games}, W/D/L {self.wdl_text}"),
+            *self.figures.rows(),
+            ("Played at", self._conditions_text),
+            ("Adjudication", self._audit_text),
+            ("Faults", self.faults_text or "none"),
+        ]
+
+    def paste_block(self) -> str:
+        """For a commit message, in OpenBench's layout."""
+        assert self.spec is not None
+        tally, estimate, sprt, limit = (
+            self.tally,
+            self.figures.estimate,
+            self.figures.sprt,
+            self.spec.bar.rules.limit,
+        )
+        elo, error = ("n/a" if value is None else f"{value:z.2f}" for value in (estimate.elo, estimate.elo_error))
+        if limit.base_ms is not None:
+            control = f"{limit.base_ms / 1000}+{limit.increment_ms / 1000:.{3 if limit.increment_ms % 10 else 2}f}s"
+        else:
+            control = (
+                f"N={limit.nodes}" if limit.nodes else f"D={limit.depth}" if limit.depth else f"MT={limit.movetime_ms}"
+            )
+        options = {name.casefold(): value for name, value in self.spec.dev.all_options}
+        setting = f"{control} Threads={options.get('threads')} Hash={options.get('hash')}MB"
+        lines = [f"Elo   | {elo} +- {error} (95%)", f"{'SPRT ' if sprt else 'Conf '} | {setting}"]
+        if sprt:
+            lower, upper = sprt.bounds
+            model = " logistic" if sprt.model == "logistic" else ""
+            lines.append(
+                f"LLR   | {tally.llr or 0:.2f} ({lower:.2f}, {upper:.2f}) [{sprt.elo0:.2f}, {sprt.elo1:.2f}]{model}"
+            )
+        lines.append(f"Games | N: {tally.games} W: {tally.wins} L: {tally.losses} D: {tally.draws}")
+        return "\n".join([*lines, f"Penta | {tally.pentanomial}"])
+
+    @property
+    def _conditions_text(self) -> str:
+        if self.spec is None:
+            return ""
+        bar = self.spec.bar
+        shared = [
+            f"{name}={value}"
+            for name, value in self.spec.dev.all_options
+            if (name, value) in self.spec.base.all_options
+        ]
+        return ", ".join([str(bar.rules.limit), *(["Chess960"] * bar.rules.chess960), f"book {bar.book_name}", *shared])
+
+    @property
+    def _restart_reason(self) -> str | None:
+        return _RESTART_REASONS[self.abandoned.conclusion] if self.abandoned and self.abandoned.conclusion else None
+
+    @property
+    def _audit_text(self) -> str:
+        if self.abandoned:
+            return f"off: the match started again after {self.abandoned.games} games, because {self._restart_reason}"
+        if self.spec is None or self.spec.bar.rules.adjudication is None:
+            return "off"
+        audit = self.tally.audit
+        return (
+            f"ended {count(self.tally.adjudicated, 'game')}; of {audit.games} played out to check, it was wrong "
+            f"{audit.wrong_for_dev} in dev's favour and {audit.wrong_for_base} in base's"
+        )
