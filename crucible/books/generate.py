@@ -39,7 +39,7 @@ class Recipe:
 
     judge: Path
     seed: int = 1
-    plies: int = 8
+    plies: int = 10
     depth: int = 8
     min_cp: int = 50
     max_cp: int = 120

@@ -23,7 +23,7 @@ def book(
     generate: Annotated[int | None, typer.Option(min=1, metavar="N", help="Make a book of N openings instead.")] = None,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write it: .epd or .epd.gz.")] = None,
     judge: Annotated[str, typer.Option(metavar="ENGINE", help="The engine that chooses them.")] = "stockfish",
-    plies: Annotated[int, typer.Option(min=1, max=40, help="The length of each opening.")] = 8,
+    plies: Annotated[int, typer.Option(min=1, max=40, help="The length of each opening.")] = 10,
     depth: Annotated[int, typer.Option(min=1, max=40, help="How deep the judge looks at each.")] = 8,
     min_cp: Annotated[int, typer.Option(min=0, help="The least advantage for either side.")] = 50,
     max_cp: Annotated[int, typer.Option(min=0, help="The greatest.")] = 120,

@@ -18,20 +18,39 @@ from pydantic import (
 from crucible.errors import InputError, suggest
 from crucible.play.options import Options, merge_options
 
+_HEADINGS: dict[type[BaseModel], str] = {}
+
 
 class Table(BaseModel):
     """A TOML table. Validation needs the config file's folder as its context."""
 
     model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
 
+    def __init_subclass__(cls, home: str = "", **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        if home:
+            _HEADINGS[cls] = home
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, table: Any) -> Any:
         for key in table if isinstance(table, dict) else ():
             if key not in cls.model_fields:
-                hint = suggest(key, cls.model_fields) or f" The keys here are: {', '.join(cls.model_fields)}."
+                hint = (
+                    _home_of(key)
+                    or suggest(key, cls.model_fields)
+                    or f" The keys here are: {', '.join(cls.model_fields)}."
+                )
                 raise ValueError(f"unknown key {key[:60]!r}.{hint}")
         return table
+
+
+def _home_of(key: str) -> str:
+    """A key that is known elsewhere was most likely typed under the wrong heading."""
+    for table in _HEADINGS:
+        if key in table.model_fields:
+            return f" It belongs {_HEADINGS[table]}."
+    return ""
 
 
 def _text(value: str) -> str:

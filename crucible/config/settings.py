@@ -31,7 +31,7 @@ def matches_any(name: str, globs: list[str]) -> bool:
     return any(fnmatchcase(name, glob) for glob in globs)
 
 
-class EngineConfig(Table):
+class EngineConfig(Table, home="under [[engines]]"):
     name: Name
     repo: Repo = Field(repr=False)
     build_cmd: Text
@@ -45,7 +45,7 @@ class EngineConfig(Table):
     ignore_paths: list[Text] = ["*.md", "docs/*", ".github/*", "LICENSE*"]
 
 
-class TimeControl(Table):
+class TimeControl(Table, home="under [testing.time_control]"):
     base_ms: Annotated[_Milliseconds, Field(ge=1)] = 10_000
     increment_ms: _Milliseconds = 100
     nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] | None = None
@@ -65,7 +65,7 @@ class TimeControl(Table):
         return Limit(self.base_ms, self.increment_ms)
 
 
-class SprtTable(Table):
+class SprtTable(Table, home="under [testing.sprt]"):
     elo0: float = Sprt.elo0
     elo1: float = Sprt.elo1
     alpha: float = Sprt.alpha
@@ -82,7 +82,7 @@ class SprtTable(Table):
         return Sprt(**dict(self))
 
 
-class AdjudicationTable(Table):
+class AdjudicationTable(Table, home="under [testing.adjudication]"):
     win_cp: Annotated[_Centipawns, Field(ge=1)] = Adjudication.win_cp
     win_moves: Count = Adjudication.win_moves
     draw_cp: _Centipawns = Adjudication.draw_cp
@@ -140,7 +140,7 @@ class Conditions(Table):
         return Rules(self.time_control.limit, adjudication, self.chess960, self.time_margin_ms, self.hang_seconds)
 
 
-class Testing(Conditions):
+class Testing(Conditions, home="under [testing]"):
     concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
     poll_interval_seconds: Annotated[Seconds, Field(ge=0.01)] = 60
 
@@ -156,7 +156,7 @@ class Notify(Table):
     working_dir: LocalPath = Field(default=".", validate_default=True)
 
 
-class Config(Table):
+class Config(Table, home="at the top of the file"):
     data_dir: LocalPath = Field(default=".crucible", validate_default=True)
     engines: list[EngineConfig]
     testing: Testing = Field(default_factory=Testing.model_construct)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import chess
 
-from crucible.errors import CrucibleError
+from crucible.errors import InputError
 from crucible.play.record import BLACK_WINS, DRAW, NO_SCORE, WHITE_WINS, Ending
 from crucible.play.rules import Adjudication
 
@@ -58,16 +58,16 @@ class Adjudicator:
 
 @lru_cache(maxsize=1)
 def open_tablebase(folder: str) -> "Tablebase":
-    """Raises CrucibleError if the folder has no tables."""
+    """Raises InputError if the folder has no tables."""
     from chess.syzygy import Tablebase
 
     tablebase = Tablebase()
     try:
         found = tablebase.add_directory(folder, load_dtz=False)
     except OSError as error:
-        raise CrucibleError(f"Cannot read the Syzygy folder {folder}: {error.strerror}.") from error
+        raise InputError(f"Cannot read the Syzygy folder {folder}: {error.strerror}.") from error
     if not found:
-        raise CrucibleError(f"There are no Syzygy tables (*.rtbw) in {folder}.")
+        raise InputError(f"There are no Syzygy tables (*.rtbw) in {folder}.")
     return tablebase
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import chess.engine
 
 from crucible.errors import CrucibleError
+from crucible.play.engine import START_SECONDS
 from crucible.process import ProcessGroup
 
-START_SECONDS = 60.0
-
-# It warns of every harmless quirk in an engine's output.
+# They warn of every harmless quirk in an engine's output, and of an engine that is closed by force.
 logging.getLogger("chess.engine").disabled = True
+logging.getLogger("asyncio").disabled = True
 
 
 @contextmanager

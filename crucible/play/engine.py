@@ -13,13 +13,14 @@ from typing import Self, TypeVar
 
 from crucible.errors import MachineError
 from crucible.play import uci
-from crucible.play.analyst import START_SECONDS
 from crucible.play.record import NO_SCORE, Ending
 from crucible.process import ProcessGroup, printable
 
 T = TypeVar("T")
 
+START_SECONDS = 60.0
 _READ_BYTES = 1 << 16
+_INTRODUCTION_BYTES = 1 << 20
 _KEPT_STDERR_BYTES = 4096
 _WAIT_MS = 100
 # Waking this much later than asked means that we were frozen, and so was the engine.
@@ -56,6 +57,7 @@ class Engine:
         """This process was suspended while it waited, so time measured since `new_game` means nothing."""
         self._stderr = b""
         self._output = b""
+        self._kept_bytes = _INTRODUCTION_BYTES
         self._earlier_score = NO_SCORE, 0
         self._group = ProcessGroup()
         try:
@@ -79,6 +81,7 @@ class Engine:
         self._poll.register(self._err, select.POLLIN)
         try:
             self._ask(b"uci\n", _UCIOK.search, START_SECONDS)
+            self.introduction, self._kept_bytes = self._output, _READ_BYTES
             self._ask("".join(f"{line}\n" for line in self.setup[1:]).encode(), _READYOK.search, START_SECONDS)
         except EngineFault as fault:
             said = self._stderr_tail() or printable(self._output[-500:]).strip()
@@ -176,7 +179,7 @@ class Engine:
             # A child of the engine may hold the pipe open, so the end of the output cannot be relied on.
             if not events and self._process.poll() is not None:
                 raise self._crash()
-            if len(self._output) > _READ_BYTES:
+            if len(self._output) > self._kept_bytes:
                 self._forget_output()
 
     def _read(self, events: list[tuple[int, int]]) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 import chess
 
 from crucible.errors import CrucibleError, InputError
-from crucible.play.analyst import open_analyst
 from crucible.play.arbiter import Arbiter
 from crucible.play.engine import Engine, EngineFault, Launch
-from crucible.play.options import Options, check_options
+from crucible.play.offered import check_options, offered_options
+from crucible.play.options import Options
 from crucible.play.record import Ending, Opening
 from crucible.play.rules import Limit, Rules
 
@@ -39,10 +39,8 @@ _SAMPLE_PLIES = 4
 
 def inspect(binary: Path, cwd: Path, required: Options, optional: Options, rules: Rules) -> Launch:
     """Check that an engine starts, takes its options and obeys the limit. Raises CrucibleError if not."""
-    # Our own start comes first, because it reports what a broken engine printed.
-    Engine(Launch(str(binary), str(cwd))).close()
-    with open_analyst(binary, cwd) as analyst:
-        offered = analyst.options
+    with Engine(Launch(str(binary), str(cwd))) as engine:
+        offered = offered_options(engine.introduction)
     if rules.chess960:
         if "UCI_Chess960" not in offered:
             raise InputError("The engine cannot play Chess960: it has no UCI_Chess960 option.")

@@ -54,9 +54,8 @@ def _divergence(shares: Floats, values: Floats) -> tuple[Floats, Floats]:
         low, high = np.where(slope > 0, x, low), np.where(slope < 0, x, high)
         inside = (low < x + step) & (x + step < high)
         x = np.where(moving, np.where(inside, x + step, (low + high) / 2), x)
-    divergence: Floats = (shares * np.log1p(x * values)).sum(axis=0)
-    fitted: Floats = shares / (1 + x * values)
-    return divergence, fitted
+    answer: tuple[Floats, Floats] = (shares * np.log1p(x * values)).sum(axis=0), shares / (1 + x * values)
+    return answer
 
 
 def _tangent(t: float, deviation: Floats) -> Floats:

@@ -1,0 +1,152 @@
+"""A fast, deterministic UCI engine that misbehaves on request. Its first argument is a JSON file of traits.
+
+skill      1 takes material and mates in one; 0 moves at random
+salt       changes its choice among equal moves, and not its strength
+salt_from  the ply at which the salt starts to count
+quirk      a harmless oddity of output
+fault      what it does wrong at `fault_ply`, in one game out of `fault_one_in`
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import zlib
+from pathlib import Path
+
+import chess
+
+TRAITS = json.loads(Path(sys.argv[1]).read_text())
+VALUES = [0, 100, 300, 300, 500, 900, 0]
+OPTIONS = [
+    "Hash type spin default 1 min 1 max 1024",
+    "Threads type spin default 1 min 1 max 8",
+    "Skill type spin default 1 min 0 max 1",
+    "Move Overhead type spin min 0 max 100",
+    "Style type combo default Solid var Solid var Very Wild",
+    "Ponder type check default false",
+    "UCI_Chess960 type check default false",
+]
+settings = {}
+
+
+def say(text):
+    data = text.encode() + b"\n"
+    if TRAITS.get("quirk") == "crlf":
+        data = data.replace(b"\n", b"\r\n")
+    for piece in [data[:-3], data[-3:]] if TRAITS.get("quirk") == "pieces" else [data]:
+        sys.stdout.buffer.write(piece)
+        sys.stdout.flush()
+        time.sleep(0.0002 if TRAITS.get("quirk") == "pieces" else 0)
+
+
+def material(board):
+    mine, theirs = board.turn, not board.turn
+    return sum(VALUES[p] * (len(board.pieces(p, mine)) - len(board.pieces(p, theirs))) for p in range(1, 6))
+
+
+def choose(board):
+    salt = TRAITS.get("salt", 0) if board.ply() >= TRAITS.get("salt_from", 0) else 0
+    history = len(board.move_stack) if TRAITS.get("uses_history") else 0
+    seed = zlib.crc32(f"{salt} {history} {board.occupied} {board.ply()}".encode())
+    moves = list(board.legal_moves)
+    moves = moves[seed % len(moves) :] + moves[: seed % len(moves)]
+    if not int(settings.get("skill", TRAITS.get("skill", 1))):
+        return moves[0]
+
+    def gain(move):
+        if board.occupied_co[not board.turn].bit_count() < 4 and board.gives_checkmate(move):
+            return 10_000
+        risk = VALUES[board.piece_type_at(move.from_square)] * board.is_attacked_by(not board.turn, move.to_square)
+        return VALUES[board.piece_type_at(move.to_square) or 0] + VALUES[move.promotion or 0] - risk
+
+    return max(moves, key=gain)
+
+
+def misbehave(fault):
+    """Return whether the move is still to be played."""
+    print(f"about to {fault}", file=sys.stderr, flush=True)
+    if fault == "crash":
+        os._exit(3)
+    if fault == "segfault":
+        os.kill(os.getpid(), signal.SIGSEGV)
+    if fault == "kill" or (fault == "kill_once" and not Path(TRAITS["mark"]).exists()):
+        Path(TRAITS["mark"]).touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    if fault == "hang":
+        time.sleep(600)
+    while fault == "flood":
+        sys.stdout.write("x" * 100_000)
+    if fault == "late":
+        time.sleep(0.6)
+    if fault.startswith("bestmove"):
+        say(fault)
+    return not fault.startswith("bestmove")
+
+
+def go(board, words):
+    if TRAITS.get("ignores") in words:
+        return
+    unlucky = zlib.crc32(board.root().fen().encode()) % TRAITS.get("fault_one_in", 1) == 0
+    is_due = len(board.move_stack) // 2 == TRAITS.get("fault_ply", 2) // 2
+    if "fault" in TRAITS and unlucky and is_due and not misbehave(TRAITS["fault"]):
+        return
+    time.sleep(TRAITS.get("think", 0))
+    move, quirk = choose(board).uci(), TRAITS.get("quirk")
+    if quirk == "bytes":
+        sys.stdout.buffer.write(b"info string \xff\xfe caf\xe9\n")
+    if quirk == "stderr":
+        sys.stderr.write("noise " * 20_000)
+    if quirk != "no_score":
+        say(f"info depth 3 multipv 1 score cp {TRAITS.get('scale', 1) * material(board) + 1} nodes 7 pv {move}")
+    if quirk == "decoys":
+        say("info depth 4 score cp 9000 lowerbound\ninfo depth 3 multipv 2 score cp -9000")
+        say("info string score cp 900 and bestmove a1a1")
+    if quirk == "chatter":
+        say("info string " + "chat " * 30_000 + "\ninfo nodes 7" * 2000)
+    move = move[:4] + move[4:].upper() if quirk == "upper" else move
+    trailer = {"ponder": " ponder z9z9", "after": "\ninfo depth 9 score cp 9000\nbestmove a1a1"}.get(quirk, "")
+    say(f"bestmove {move}{trailer}")
+
+
+def main():
+    if sys.argv[2:] == ["bench"]:
+        return say(f"{TRAITS.get('bench', 1234)} nodes 5000 nps")
+    if "needs_file" in TRAITS and not Path(TRAITS["needs_file"]).is_file():
+        sys.exit(f"cannot load {TRAITS['needs_file']}")
+    if TRAITS.get("children"):
+        for new_session in (False, True):
+            subprocess.Popen(
+                [sys.executable, "-c", "import time; time.sleep(600)", sys.argv[1]], start_new_session=new_session
+            )
+    board = chess.Board()
+    for line in sys.stdin:
+        if "transcript" in TRAITS:
+            with Path(TRAITS["transcript"]).open("a") as transcript:
+                transcript.write(line)
+        command, *words = line.split() or [""]
+        if command == "uci":
+            options = OPTIONS[: TRAITS.get("options")]
+            say("\n".join(["id name Fake", *(f"option name {option}" for option in options), "uciok"]))
+        elif command == "isready":
+            say("readyok")
+        elif command == "ucinewgame":
+            time.sleep(TRAITS.get("slow_start", 0))
+        elif command == "setoption":
+            name, _, value = " ".join(words[1:]).partition(" value ")
+            settings[name.lower()] = value
+        elif command == "position":
+            start, _, moves = " ".join(words[1:]).partition("moves")
+            board = chess.Board(start or chess.STARTING_FEN, chess960=settings.get("uci_chess960") == "true")
+            for move in moves.split():
+                board.push(chess.Move.from_uci(move))
+        elif command == "go":
+            go(board, words)
+        elif command == "quit":
+            break
+    return None
+
+
+main()

@@ -1,0 +1,140 @@
+"""Real engines, repositories and Crucible processes for tests to use."""
+
+import json
+import shlex
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from crucible.play.engine import Launch
+
+FAKE_ENGINE = Path(__file__).with_name("fake_engine.py")
+LAUNCHER = f'#!/bin/sh\nexec {shlex.join([sys.executable, str(FAKE_ENGINE)])} "$0.json" "$@"\n'
+BUILD_SCRIPT = "set -e\ncp launcher engine\ncp traits.json engine.json\nchmod +x engine\n"
+QUICK = "time_control = { nodes = 10 }\nsprt = { elo0 = 0, elo1 = 200 }\npoll_interval_seconds = 0.1\n"
+# Narrow bounds between equals: a match that goes on for as long as a test needs it to.
+ENDLESS = QUICK.replace("elo1 = 200", "elo1 = 1")
+
+
+def fake_engine(folder, name="engine", **traits):
+    path = folder / name
+    path.write_text(LAUNCHER)
+    path.chmod(0o755)
+    Path(f"{path}.json").write_text(json.dumps(traits))
+    return path
+
+
+def launch(path, **settings):
+    return Launch(str(path), str(path.parent), **settings)
+
+
+def crucible(*arguments, cwd=None, status=0):
+    command = [sys.executable, "-m", "crucible", *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=240, check=False)
+    assert "Traceback" not in done.stderr + done.stdout, done.stderr + done.stdout
+    assert done.returncode == status, done.stderr + done.stdout
+    return done
+
+
+def crucible_json(*arguments, **how):
+    return json.loads(crucible(*arguments, "--json", **how).stdout)
+
+
+def eventually(condition, seconds=40):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return found
+
+
+def processes_naming(text):
+    running = psutil.process_iter(["cmdline", "status"])
+    return [p for p in running if str(text) in " ".join(p.info["cmdline"] or ()) and p.info["status"] != "zombie"]
+
+
+class Repo:
+    """A working copy of the fake engine, whose main plays at random."""
+
+    def __init__(self, path):
+        self.path = path
+        path.mkdir()
+        self.git("init", "-q", "-b", "main")
+        self.commit("Start", {"launcher": LAUNCHER, "build.sh": BUILD_SCRIPT, "README.md": "Hi\n"}, skill=0)
+
+    def git(self, *arguments):
+        command = ["git", "-c", "protocol.file.allow=always", *map(str, arguments)]
+        return subprocess.run(command, cwd=self.path, check=True, capture_output=True, text=True).stdout.strip()
+
+    def commit(self, message="Change", files=None, on=None, **traits):
+        """Commit on a branch, which starts from main if it is new, and then go back to main."""
+        if on and on != "main":
+            self.git("checkout", "-q", *(() if self.git("branch", "--list", on) else ("-b",)), on)
+        for name, text in ((files or {}) | ({"traits.json": json.dumps(traits)} if traits else {})).items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_text(text)
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        commit = self.head("HEAD")
+        self.git("checkout", "-q", "main")
+        return commit
+
+    def head(self, ref="main"):
+        return self.git("rev-parse", ref)
+
+
+class World:
+    """A repository, a config that watches it, and ways to run Crucible there."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.repo = Repo(folder / "repo")
+        self.data_dir = folder / ".crucible"
+        self.configure()
+
+    def configure(self, testing=QUICK, engine="", rest="", build_cmd="sh build.sh", binary_path="engine", repo="repo"):
+        entry = f'name = "fake"\nrepo = "{repo}"\nbuild_cmd = {json.dumps(build_cmd)}\nbinary_path = "{binary_path}"'
+        (self.folder / "crucible.toml").write_text(f"[[engines]]\n{entry}\n{engine}\n[testing]\n{testing}\n{rest}\n")
+
+    def cli(self, *arguments, status=0):
+        return crucible(*arguments, cwd=self.folder, status=status)
+
+    def json(self, *arguments, status=0):
+        return crucible_json(*arguments, cwd=self.folder, status=status)
+
+    def run(self):
+        """Run the daemon until it is idle, and return the current experiments by branch or name."""
+        self.output = self.cli("run", "--until-idle", "--no-web", "--no-timeline").stdout
+        return {each["branch"] or each["name"]: each for each in self.json("experiments")}
+
+    def show(self, which):
+        return self.json("experiments", which)
+
+    def until(self, which, condition):
+        def check():
+            found = [each for each in self.json("experiments", "--all") if which in (each["id"], each["branch"])]
+            return found and condition(found[-1]) and found[-1]
+
+        return eventually(check)
+
+    def log(self):
+        path = self.data_dir / "verdicts.log"
+        return path.read_text().splitlines() if path.exists() else []
+
+    def daemon_log(self):
+        path = self.data_dir / "daemon.log"
+        return path.read_text() if path.exists() else ""
+
+    @contextmanager
+    def daemon(self, *arguments):
+        command = [sys.executable, "-m", "crucible", "run", *(arguments or ("--no-web", "--no-timeline"))]
+        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL, start_new_session=True) as process:
+            try:
+                eventually(lambda: self.json("status")["running"])
+                yield process
+            finally:
+                process.terminate()
