@@ -54,14 +54,14 @@ def _divergence(shares: Floats, values: Floats) -> tuple[Floats, Floats]:
         low, high = np.where(slope > 0, x, low), np.where(slope < 0, x, high)
         inside = (low < x + step) & (x + step < high)
         x = np.where(moving, np.where(inside, x + step, (low + high) / 2), x)
-    answer: tuple[Floats, Floats] = (shares * np.log1p(x * values)).sum(axis=0), shares / (1 + x * values)
-    return answer
+    return (shares * np.log1p(x * values)).sum(axis=0), shares / (1 + x * values)
 
 
 def _tangent(t: float, deviation: Floats) -> Floats:
     """The constraint mean - 1/2 = t * deviation, made linear where the deviation is the given one."""
     centre = 0.5 + t * deviation
-    return _SCORES - 0.5 - t * (deviation + (_SCORES - centre) ** 2 / deviation) / 2
+    values: Floats = _SCORES - 0.5 - t * (deviation + (_SCORES - centre) ** 2 / deviation) / 2
+    return values
 
 
 def _deviation(shares: Floats) -> Floats:

@@ -43,8 +43,9 @@ class Matches:
     def find_or_add(self, spec: MatchSpec) -> Match:
         found = self._db.value("SELECT id FROM matches WHERE identity = ?", spec.identity)
         if found is None:
-            row = spec.identity, encode(spec), encode(Tally())
-            found = self._db.run("INSERT INTO matches (identity, spec, tally) VALUES (?, ?, ?)", *row).lastrowid
+            row = spec.identity, spec.dev.key, spec.base.key, encode(spec), encode(Tally())
+            sql = "INSERT INTO matches (identity, dev_key, base_key, spec, tally) VALUES (?, ?, ?, ?, ?)"
+            found = self._db.run(sql, *row).lastrowid
         return self.get(found)
 
     def get(self, match_id: int) -> Match:

@@ -8,10 +8,13 @@ MIGRATIONS: list[tuple[str, ...]] = [
         """CREATE TABLE matches (
             id INTEGER PRIMARY KEY,
             identity TEXT NOT NULL UNIQUE,
+            dev_key TEXT NOT NULL,
+            base_key TEXT NOT NULL,
             spec TEXT NOT NULL,
             tally TEXT NOT NULL,
             started_at REAL
         )""",
+        "CREATE INDEX matches_by_dev ON matches (dev_key)",
         """CREATE TABLE pairs (
             match_id INTEGER NOT NULL REFERENCES matches,
             number INTEGER NOT NULL,
