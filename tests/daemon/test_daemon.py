@@ -20,12 +20,9 @@ def counts(experiment):
 
 def workers(daemon):
     """The fork server's children."""
-    return [
-        worker
-        for child in psutil.Process(daemon.pid).children()
-        for worker in child.children()
-        if "forkserver" in " ".join(child.cmdline())
-    ]
+    forked = processes_naming("forkserver")
+    servers = {process.pid for process in forked if process.info["ppid"] == daemon.pid}
+    return [process for process in forked if process.info["ppid"] in servers]
 
 
 def test_interruptions_and_concurrency_do_not_change_the_result(world):
@@ -61,7 +58,7 @@ def test_config_edits_take_effect_but_a_running_match_keeps_its_bar(world):
     with world.daemon():
         world.until(1, lambda e: e["games"] > 0)
         world.configure(ENDLESS + "concurency = 1")
-        assert "concurency" in eventually(lambda: world.json("status")["problems"])[0]
+        eventually(lambda: "last good config stays" in world.daemon_log() and "concurency" in world.daemon_log())
         world.configure(QUICK.replace("10 }", "20 }") + "concurrency = 1")
         eventually(lambda: "#1 has begun, so it keeps its bar" in world.daemon_log())
         world.repo.commit(on="exp/b", skill=1)

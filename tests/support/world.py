@@ -53,7 +53,7 @@ def eventually(condition, seconds=40):
 
 
 def processes_naming(text):
-    running = psutil.process_iter(["cmdline", "status"])
+    running = psutil.process_iter(["cmdline", "status", "ppid"])
     return [p for p in running if str(text) in " ".join(p.info["cmdline"] or ()) and p.info["status"] != "zombie"]
 
 
