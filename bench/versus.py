@@ -16,7 +16,7 @@ from bench.watch import CRUCIBLE, Watched, make_project, run_daemon, watch
 from crucible.books.deck import Deck
 from crucible.books.shelf import Shelf
 from crucible.matches.referee import EQUAL_PLAY_PAIRS
-from crucible.play.arbiter import engine_fen, opening_board
+from crucible.play.arbiter import Arbiter, engine_fen
 from crucible.report.words import table
 
 CONTENDERS = ("fastchess", "match-pgn", "match", "daemon")
@@ -29,7 +29,7 @@ class Race:
         shelf = Shelf(folder / "shelf")
         book = shelf.open(shelf.add(options.book, options.chess960).digest)
         deck = Deck(book, "book", "bench", chess960=options.chess960, laps=False)
-        boards = (opening_board(deck.draw().opening, options.chess960) for _ in range(options.games // 2))
+        boards = (Arbiter(deck.draw().opening, options.chess960).board for _ in range(options.games // 2))
         (folder / "book.epd").write_text("".join(f"{engine_fen(board)}\n" for board in boards))
 
     def run(self, contender: str) -> Watched:

@@ -56,8 +56,9 @@ class ProcessGroup:
 
     def close(self) -> None:
         # A child that reads the terminal stops its whole group, and a stopped guard would never finish.
-        self._guard.send_signal(signal.SIGCONT)
-        self._guard.communicate()
+        if self._guard.returncode is None:
+            self._guard.send_signal(signal.SIGCONT)
+            self._guard.communicate()
 
     def __enter__(self) -> Self:
         return self

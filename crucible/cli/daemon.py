@@ -17,6 +17,9 @@ def run(
     no_timeline: Annotated[bool, typer.Option("--no-timeline", help="Leave main's history untested.")] = False,
 ) -> None:
     """Watch the repositories, and test each branch that is pushed."""
+    from crucible.workers.local import warm_up
+
+    warm_up()
     from crucible.cli.waiting import run_daemon
 
     with open_project(config, create=True) as project:

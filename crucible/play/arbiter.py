@@ -6,15 +6,11 @@ from crucible.play.record import BLACK_WINS, DRAW, WHITE_WINS, Ending, Opening
 
 # Writing a FEN costs us about as much as reading this many moves costs an engine.
 _MOVES_WORTH_A_FEN = 6
+_LINES_THROUGH = [
+    chess.BB_RANK_ATTACKS[s][0] | chess.BB_FILE_ATTACKS[s][0] | chess.BB_DIAG_ATTACKS[s][0] for s in chess.SQUARES
+]
 
 _known_moves: dict[bytes, tuple[chess.Move, bytes, bytes]] = {}
-
-
-def opening_board(opening: Opening, chess960: bool) -> chess.Board:
-    board = chess.Board(opening.fen, chess960=chess960)
-    for move in opening.moves:
-        board.push_uci(move)
-    return board
 
 
 def loss_for(side: chess.Color) -> int:
@@ -47,10 +43,15 @@ class Arbiter:
         """Play a move given in UCI form, if it is legal."""
         known = _known_moves.get(text) or _learn_move(text)
         board = self.board
-        if known is None or not board.is_legal(known[0]):
+        if known is None or not board.is_pseudo_legal(known[0]):
             return False
+        kings = board.kings
         board.push(known[0])
-        if board.move_stack[-1] != known[0]:
+        # This is `is_legal` at half the price.
+        if board.attackers_mask(board.turn, (board.kings & board.occupied_co[not board.turn]).bit_length() - 1):
+            board.pop()
+            return False
+        if kings != board.kings and board.move_stack[-1] != known[0]:
             # Castling in the other notation: the opponent is told it in the one that it expects.
             known = _describe(board.move_stack[-1])
         self.moves += known[2]
@@ -68,7 +69,7 @@ class Arbiter:
     def outcome(self) -> tuple[int, Ending] | None:
         """The result and its cause, if the last move ended the game."""
         board = self.board
-        if not any(board.generate_legal_moves()):
+        if not (_has_a_free_move(board) or any(board.generate_legal_moves())):
             return (loss_for(board.turn), Ending.CHECKMATE) if board.is_check() else (DRAW, Ending.STALEMATE)
         if not (board.pawns or board.rooks or board.queens) and board.is_insufficient_material():
             return DRAW, Ending.MATERIAL
@@ -88,6 +89,23 @@ class Arbiter:
 def engine_fen(board: chess.Board) -> str:
     """Chess960 castling is written with file letters, which engines cannot misread."""
     return board.fen(shredder=board.chess960)
+
+
+def _has_a_free_move(board: chess.Board) -> bool:
+    """Whether a piece that cannot be pinned can step to an empty square, with no check to answer.
+
+    Most positions pass, and then need no move generation to show that the game goes on.
+    """
+    side, empty = board.turn, ~board.occupied
+    own = board.occupied_co[side]
+    king = (board.kings & own).bit_length() - 1
+    if board.attackers_mask(not side, king):
+        return False
+    pawns = own & ~_LINES_THROUGH[king] & board.pawns
+    if (pawns << 8 if side else pawns >> 8) & empty:
+        return True
+    others = own & ~_LINES_THROUGH[king] & ~board.pawns & ~board.kings
+    return bool(others and board.attacks_mask(others.bit_length() - 1) & empty)
 
 
 def _learn_move(text: bytes) -> tuple[chess.Move, bytes, bytes] | None:

@@ -5,8 +5,8 @@ import re
 import select
 import signal
 import subprocess
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from time import monotonic
 from typing import Self, TypeVar
@@ -50,9 +50,8 @@ class EngineFault(Exception):
 class Engine:
     """A started engine. Raises MachineError if it does not start."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, *, configured: bool = True) -> None:
         self.launch = launch
-        self.setup = ["uci", *(_setoption(*option) for option in launch.options), "ucinewgame", "isready"]
         self.frozen = False
         """This process was suspended while it waited, so time measured since `new_game` means nothing."""
         self._stderr = b""
@@ -79,14 +78,18 @@ class Engine:
         self._poll = select.poll()
         self._poll.register(self._out, select.POLLIN)
         self._poll.register(self._err, select.POLLIN)
-        try:
+        with self._starting():
             self._ask(b"uci\n", _UCIOK.search, START_SECONDS)
-            self.introduction, self._kept_bytes = self._output, _READ_BYTES
+        self.introduction, self._kept_bytes = self._output, _READ_BYTES
+        if configured:
+            self.configure(launch)
+
+    def configure(self, launch: Launch) -> None:
+        """Send the options, and make ready for a first game. Raises MachineError."""
+        self.launch = launch
+        self.setup = ["uci", *(_setoption(*option) for option in launch.options), "ucinewgame", "isready"]
+        with self._starting():
             self._ask("".join(f"{line}\n" for line in self.setup[1:]).encode(), _READYOK.search, START_SECONDS)
-        except EngineFault as fault:
-            said = self._stderr_tail() or printable(self._output[-500:]).strip()
-            self.close()
-            raise MachineError(f"{launch.binary} does not start as a UCI engine: {fault}\n{said}".strip()) from None
         self._fresh = True
 
     def new_game(self) -> None:
@@ -137,6 +140,17 @@ class Engine:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @contextmanager
+    def _starting(self) -> Iterator[None]:
+        try:
+            yield
+        except EngineFault as fault:
+            said = self._stderr_tail() or printable(self._output[-500:]).strip()
+            self.close()
+            raise MachineError(
+                f"{self.launch.binary} does not start as a UCI engine: {fault}\n{said}".strip()
+            ) from None
 
     def _ask(self, command: bytes, answer: Callable[[bytes], T | None], seconds: float) -> T:
         # Whatever came after the last answer must not be taken for part of this one.

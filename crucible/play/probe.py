@@ -39,16 +39,16 @@ _SAMPLE_PLIES = 4
 
 def inspect(binary: Path, cwd: Path, required: Options, optional: Options, rules: Rules) -> Launch:
     """Check that an engine starts, takes its options and obeys the limit. Raises CrucibleError if not."""
-    with Engine(Launch(str(binary), str(cwd))) as engine:
+    with Engine(Launch(str(binary), str(cwd)), configured=False) as engine:
         offered = offered_options(engine.introduction)
-    if rules.chess960:
-        if "UCI_Chess960" not in offered:
-            raise InputError("The engine cannot play Chess960: it has no UCI_Chess960 option.")
-        required = (*required, ("UCI_Chess960", "true"))
-    launch = Launch(str(binary), str(cwd), check_options(offered, required, optional))
-    if rules.limit.base_ms is not None:
-        return launch
-    with Engine(launch) as engine:
+        if rules.chess960:
+            if "UCI_Chess960" not in offered:
+                raise InputError("The engine cannot play Chess960: it has no UCI_Chess960 option.")
+            required = (*required, ("UCI_Chess960", "true"))
+        launch = replace(engine.launch, options=check_options(offered, required, optional))
+        engine.configure(launch)
+        if rules.limit.base_ms is not None:
+            return launch
         try:
             _check_obedience(engine, rules)
             return replace(launch, short_positions=not rules.limit.is_timed and _takes_short_form(engine, rules))

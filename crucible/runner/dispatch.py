@@ -1,5 +1,6 @@
 """Keeps the workers busy with the tasks and matches that are wanted, in the scheduler's order."""
 
+import logging
 import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,8 @@ from crucible.runner.match_run import ATTEMPTS, MatchRun
 from crucible.scheduler import Claim, Lane, Seat
 from crucible.workers.interface import Done, Task, Workers
 from crucible.workers.tasks import Played
+
+log = logging.getLogger(__name__)
 
 Key = Task[object] | int
 """A task, or a match's id."""
@@ -112,6 +115,8 @@ class Dispatcher:
             self._troubles[job.key] += 1
             if not isinstance(done.error, MachineError) or self._troubles[job.key] >= ATTEMPTS:
                 ended.append((job.key, done))
+            else:
+                log.warning("A build or check will be tried again. %s", done.error)
         return ended
 
     def forecasts(self) -> dict[int, float]:

@@ -11,12 +11,11 @@ from multiprocessing.process import BaseProcess
 from crucible.errors import MachineError
 from crucible.workers.cores import CoreClaims
 from crucible.workers.interface import Done, Task
-from crucible.workers.worker import serve
 
 # Forking from a small server keeps the daemon's threads, database and numpy out of the workers,
 # and makes a worker so cheap to replace that killing it is the way to cancel its task.
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["crucible.workers.worker", "crucible.workers.tasks"])
+_CONTEXT.set_forkserver_preload([__name__, "crucible.workers.worker", "crucible.workers.tasks"])
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class LocalWorkers:
         if slot not in self._workers:
             ours, theirs = _CONTEXT.Pipe()
             with theirs:
-                process = _CONTEXT.Process(target=serve, args=(theirs,), name=f"worker-{slot}", daemon=True)
+                process = _CONTEXT.Process(target=_serve, args=(theirs,), name=f"worker-{slot}", daemon=True)
                 process.start()
             self._workers[slot] = _Worker(process, ours)
         self._busy[slot] = slots
@@ -81,6 +80,13 @@ class LocalWorkers:
         for slot in list(self._workers):
             self.cancel(slot)
         self._claims.release()
+
+
+def _serve(connection: Connection) -> None:
+    # Imported in the worker, so that `warm_up` can be called before anything slow is.
+    from crucible.workers.worker import serve
+
+    serve(connection)
 
 
 def warm_up() -> None:

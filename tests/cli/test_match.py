@@ -48,7 +48,12 @@ def test_a_node_limit_ends_with_the_book(engine, tmp_path):
 def test_equal_play_ends_early(engine, tmp_path):
     # Rook endings one ply from the fifty-move rule, so that a thousand games take no time.
     rooks = [f"{n or ''}R{7 - n or ''}" for n in range(1, 8)]
-    lines = [f"k7/8/8/{a.lower()}/{b}/{c}/8/K7 w - - 99 80" for a in rooks for b in rooks for c in [*rooks, *(r.replace("R", "N") for r in rooks)]]
+    lines = [
+        f"k7/8/8/{a.lower()}/{b}/{c}/8/K7 w - - 99 80"
+        for a in rooks
+        for b in rooks
+        for c in [*rooks, *(r.replace("R", "N") for r in rooks)]
+    ]
     (tmp_path / "book.epd").write_text("\n".join(lines))
     result = crucible_json("match", engine(skill=0), engine(skill=0), "--nodes", 1, "--book", tmp_path / "book.epd")
     assert (result["pentanomial"], result["verdict"]) == ([0, 0, 500, 0, 0], "Inconclusive")

@@ -6,7 +6,6 @@ import signal
 import threading
 import time
 
-import psutil
 import pytest
 
 from tests.support.world import ENDLESS, QUICK, eventually, processes_naming
