@@ -12,6 +12,7 @@ from crucible.stats.sprt import Sprt
 # Pair results between equal engines: typical of published tests, of a drawish book, and of very short games.
 SHAPES = {
     "typical": [0.02, 0.23, 0.50, 0.23, 0.02],
+    "fast clock": [0.055, 0.24, 0.41, 0.24, 0.055],
     "drawish": [0.001, 0.05, 0.898, 0.05, 0.001],
     "wild": [0.15, 0.20, 0.30, 0.20, 0.15],
 }
@@ -35,7 +36,7 @@ def chances(elo: float, model: str = "normalized", shape: str = "typical") -> np
     return tilted(brentq(miss, -25, 25))
 
 
-def play(tally: Tally, sprt: Sprt, odds: np.ndarray, pairs: int, random: np.random.Generator) -> int:
+def play(tally: Tally, sprt: Sprt | None, odds: np.ndarray, pairs: int, random: np.random.Generator) -> int:
     """Add up to this many pairs to a tally, and return how many it took."""
     return admit(tally, [PAIRS[points] for points in random.choice(5, pairs, p=odds).tolist()], sprt)
 

@@ -25,6 +25,7 @@ UnusedConfig = Annotated[Path | None, typer.Option("--config", hidden=True)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 EngineName = Annotated[str | None, typer.Option("--engine", metavar="NAME", help="Which engine, if there are several.")]
 ProfileName = Annotated[str | None, typer.Option("--profile", metavar="NAME", help="A profile from the config.")]
+JobName = Annotated[str, typer.Option("--name", metavar="TEXT", help="What to call it.")]
 Wait = Annotated[bool, typer.Option("--wait", help="Show progress and the result, playing the games if no daemon is.")]
 StudyId = Annotated[str, typer.Argument(metavar="ID", help="An experiment's number, or a branch's name.")]
 DevOptions = Annotated[list[str] | None, typer.Option("--dev-option", metavar="K=V", help="A UCI option for dev.")]
@@ -69,6 +70,12 @@ def parse_options(settings: list[str] | None) -> Options:
         if "=" not in setting:
             raise InputError(f"Write the option {setting!r} as NAME=VALUE, such as Hash=64.")
     return merge_options(*({name: value} for name, _, value in (each.partition("=") for each in settings or ())))
+
+
+def check_output(path: Path | None) -> None:
+    """Refuse a place that cannot be written before the work, and not after it."""
+    if path and (path.is_dir() or not path.parent.is_dir()):
+        raise InputError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'no such folder'}.")
 
 
 def given(**values: object) -> dict[str, object]:

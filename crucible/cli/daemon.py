@@ -23,12 +23,12 @@ def run(
     from crucible.cli.waiting import run_daemon
 
     with open_project(config, create=True) as project:
-        run_daemon(project, until_idle=until_idle)
+        run_daemon(project, until_idle=until_idle, timeline=not no_timeline)
 
 
 def status(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False) -> None:
     """Show what is running and queued, with the time left."""
-    from crucible.report.pages import Status
+    from crucible.report.status import Status
 
     with open_project(config) as project:
         found = Status.of(project.data_dir, project.store)

@@ -52,7 +52,7 @@ def play_duel(
             export = _Export(duel, stack.enter_context(_open_pgn(pgn))) if pgn else None
             slots = slot_count(concurrency, spec.threads)
             warn_if_crowded(slots, spec.bar.rules.limit.is_timed)
-            with closing(Runner(site, LocalWorkers(slots), only=duel.id)) as runner:
+            with closing(Runner(site, LocalWorkers(slots))) as runner:
                 while not (runner.is_idle or stop.is_set()):
                     runner.step()
                     progress.update(duel.rows)
@@ -62,7 +62,7 @@ def play_duel(
             export.catch_up()
         study = duel.study()
         if study.reason:
-            raise runner.errors.get(duel.id) or CrucibleError(study.reason)
+            raise runner.last_error or CrucibleError(study.reason)
         duel.show(as_json)
     raise typer.Exit(INTERRUPTED if study.state in OPEN else study.state == State.FAILED)
 
@@ -81,7 +81,8 @@ class _Duel:
 
     def rows(self) -> list[Row]:
         activity = load_activity(self.store.database).studies.get(self.id, StudyActivity())
-        return [Row(self.label, "starting", Result.of(self.store, self.stage()), activity.seconds_left)]
+        result = Result.of(self.store, self.stage())
+        return [Row(self.label, result.summary, result, activity.seconds_left)]
 
     def show(self, as_json: bool) -> None:
         result, state = Result.of(self.store, self.stage()), self.study().state

@@ -15,18 +15,18 @@ from crucible.cli.common import (
     ConfigPath,
     DevOptions,
     EngineName,
+    JobName,
     ProfileName,
-    Project,
     StudyId,
     Wait,
     open_project,
     parse_options,
     print_json,
 )
+from crucible.cli.jobs import live_view, queued_then_wait, show, submit
 from crucible.errors import InputError
 
 if TYPE_CHECKING:
-    from crucible.report.experiment import ExperimentView
     from crucible.store import Store
     from crucible.store.studies import Study
 
@@ -41,7 +41,8 @@ def experiments(
 ) -> None:
     """List the experiments, or show or rename one."""
     from crucible.report.experiment import ExperimentView
-    from crucible.report.pages import experiments_table, live_activity
+    from crucible.report.experiment_page import experiments_table
+    from crucible.report.status import live_activity
     from crucible.studies.records import EXPERIMENT
     from crucible.studies.steering import clean_name, find_study
 
@@ -50,9 +51,10 @@ def experiments(
         if which is not None:
             study = find_study(store, which, engine)
             if name is None:
-                return _show(project, study, as_json)
+                show(project, study, as_json)
+                return None
             store.studies.rename(study.id, clean_name(name))
-            view = _view(project, find_study(store, str(study.id)))
+            view = live_view(project, find_study(store, str(study.id)))
             return print_json(view.as_json()) if as_json else print(f"#{study.id} is now called {view.name}")
         if name is not None:
             raise InputError("Say which experiment to rename: crucible experiments ID --name TEXT")
@@ -73,7 +75,7 @@ def experiment(
     base: Annotated[str | None, typer.Option(metavar="REF", help="What it plays against. Default: main.")] = None,
     release: Annotated[bool, typer.Option("--release", help="Play against the last tag before it.")] = False,
     profile: ProfileName = None,
-    name: Annotated[str, typer.Option(metavar="TEXT", help="What to call it.")] = "",
+    name: JobName = "",
     dev_option: DevOptions = None,
     base_option: BaseOptions = None,
     wait: Wait = False,
@@ -82,14 +84,10 @@ def experiment(
     as_json: AsJson = False,
 ) -> None:
     """Test any branch, tag or commit, exactly as named."""
-    from crucible.source.mirror import Mirror
     from crucible.studies.requests import ManualTest, prepare_experiment
 
     test = ManualTest(candidate, base, release, profile, name, parse_options(dev_option), parse_options(base_option))
-    with open_project(config) as project:
-        study = prepare_experiment(project.config, Mirror(project.data_dir, project.config.engine(engine)), test)
-    with open_project(config, create=True) as project:
-        _queued(project, project.store.studies.add(study), wait, as_json)
+    submit(lambda settings, mirror: prepare_experiment(settings, mirror, test), config, engine, wait, as_json)
 
 
 def pause(
@@ -113,7 +111,7 @@ def resume(
 
     with open_project(config) as project:
         study = steering.find_study(project.store, which, engine)
-        _queued(project, steering.resume(project.store, study), wait, as_json)
+        queued_then_wait(project, steering.resume(project.store, study), wait, as_json)
 
 
 def cancel(
@@ -140,9 +138,8 @@ def requeue(
             study = steering.find_study(project.store, which, engine)
             queued = requests.requeue(project.config, project.store, study)
         if queued.id != study.id:
-            attempt = _view(project, queued).request.attempt
-            typer.echo(f"This is try {attempt}, with fresh games. #{study.id} keeps its result.", err=True)
-        _queued(project, queued, wait, as_json)
+            typer.echo(f"This is a new try, with fresh games. #{study.id} keeps its result.", err=True)
+        queued_then_wait(project, queued, wait, as_json)
 
 
 def pgn(
@@ -153,11 +150,14 @@ def pgn(
     config: ConfigPath = DEFAULT_CONFIG,
 ) -> None:
     """Export an experiment's games as PGN."""
+    from crucible.report.experiment import ExperimentView
     from crucible.report.games import match_pgn
     from crucible.studies.steering import find_study
 
     with open_project(config) as project:
-        view = _view(project, find_study(project.store, which, engine))
+        study = find_study(project.store, which, engine)
+        if not isinstance(view := live_view(project, study), ExperimentView):
+            raise InputError(f"#{study.id} is a {study.kind}, with many matches. `crucible pgn` takes an experiment.")
         if stage and stage > len(view.stages):
             raise InputError(f"#{view.study.id} has not reached stage {stage}.")
         result = view.stages[stage - 1] if stage else view.result
@@ -171,34 +171,6 @@ def pgn(
             file.writelines(games)
 
 
-def _view(project: Project, study: "Study") -> "ExperimentView":
-    from crucible.report.experiment import ExperimentView
-    from crucible.report.pages import live_activity
-
-    return ExperimentView.of(project.store, study, live_activity(project.data_dir, project.store))
-
-
-def _show(project: Project, study: "Study", as_json: bool) -> None:
-    from crucible.report.pages import experiment_json, experiment_page
-
-    view = _view(project, study)
-    print_json(experiment_json(view)) if as_json else print(experiment_page(view))
-
-
-def _queued(project: Project, study: "Study", wait: bool, as_json: bool) -> None:
-    from crucible.store.studies import State
-
-    if wait:
-        from crucible.cli.waiting import wait_for
-
-        study = wait_for(project, study)
-        _show(project, study, as_json)
-        raise typer.Exit(study.state in (State.FAILED, State.CANCELLED, State.SUPERSEDED))
-    view = _view(project, study)
-    hint = "" if project.data_dir.has_runner() else ". It will be played when you start `crucible run`."
-    print_json(view.as_json()) if as_json else print(f"#{study.id} {study.state}: {view.name}{hint}")
-
-
 def _steer(
     action: Callable[["Store", "Study"], "Study"], which: str, engine: str | None, config: Path, as_json: bool
 ) -> None:
@@ -206,7 +178,7 @@ def _steer(
     from crucible.studies.steering import find_study
 
     with open_project(config) as project:
-        view = _view(project, action(project.store, find_study(project.store, which, engine)))
+        view = live_view(project, action(project.store, find_study(project.store, which, engine)))
         if not project.data_dir.has_runner():
             announcer = Announcer(project.data_dir, project.store)
             announcer.announce(project.config.notify)

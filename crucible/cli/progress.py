@@ -25,13 +25,13 @@ _LOG_FILE_BYTES = 5 << 20
 @dataclass(frozen=True)
 class Row:
     label: str
-    state: str
+    headline: str
     result: Result | None = None
     seconds_left: float | None = None
 
     def plain(self) -> str:
-        has_games = self.result and self.result.tally.pairs
-        return f"{self.label}: {self.result.progress(self.seconds_left) if self.result and has_games else self.state}"
+        left = "" if self.seconds_left is None else f", about {duration(self.seconds_left)} left"
+        return f"{self.label}: {self.headline}{left}"
 
     def live(self) -> str:
         if not (self.result and self.result.tally.pairs):

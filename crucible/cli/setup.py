@@ -30,7 +30,7 @@ def demo(
     from crucible.cli.waiting import run_daemon
     from crucible.demo import BAD_BRANCH, GOOD_BRANCH, set_up_demo
     from crucible.report.experiment import ExperimentView
-    from crucible.report.pages import experiments_table
+    from crucible.report.experiment_page import experiments_table
     from crucible.studies.records import EXPERIMENT
 
     if keep and keep.exists() and (not keep.is_dir() or any(keep.iterdir())):
@@ -46,7 +46,7 @@ def demo(
             file=stream,
         )
         with open_project(config_path, create=True) as project:
-            run_daemon(project, until_idle=True, stream=stream)
+            run_daemon(project, until_idle=True, timeline=False, stream=stream)
             studies = project.store.studies.of_kind(EXPERIMENT)
             views = [ExperimentView.of(project.store, study) for study in studies]
             if as_json:

@@ -11,20 +11,23 @@ from crucible.cli.progress import Progress, Row
 from crucible.daemon.session import Session
 from crucible.daemon.signals import stop_on_signals
 from crucible.layout import DataDirBusy
-from crucible.report.experiment import ExperimentView
+from crucible.report.kinds import view_of
 from crucible.store.activity import load_activity
 from crucible.store.studies import ACTIVE, OPEN, Study
+from crucible.studies.records import TIMELINE
 
 _WATCH_SECONDS = 0.2
 _DAEMON_PLAIN_SECONDS = 60.0
 
 
-def run_daemon(project: Project, *, until_idle: bool, stream: TextIO | None = None) -> None:
+def run_daemon(project: Project, *, until_idle: bool, timeline: bool, stream: TextIO | None = None) -> None:
     from crucible.daemon.service import Daemon
 
+    def accepts(_: int, kind: str) -> bool:
+        return timeline or kind != TIMELINE
+
     def read_rows() -> list[Row]:
-        active = [study for study in project.store.studies.open() if study.state in ACTIVE]
-        return _rows(project, active)
+        return _rows(project, [s for s in project.store.studies.open() if s.state in ACTIVE and accepts(s.id, s.kind)])
 
     with (
         project.data_dir.sole_runner(),
@@ -32,9 +35,11 @@ def run_daemon(project: Project, *, until_idle: bool, stream: TextIO | None = No
         Progress(
             stream or sys.stdout, plain_seconds=_DAEMON_PLAIN_SECONDS, log_file=project.data_dir.daemon_log
         ) as progress,
-        closing(Session(project.config_path, project.config, project.store)) as session,
+        closing(Session(project.config_path, project.config, project.store, accepts)) as session,
     ):
-        Daemon(session, stop).run(until_idle=until_idle, after_step=lambda: progress.update(read_rows))
+        Daemon(session, stop, timeline=timeline).run(
+            until_idle=until_idle, after_step=lambda: progress.update(read_rows)
+        )
 
 
 def wait_for(project: Project, study: Study) -> Study:
@@ -55,7 +60,11 @@ def wait_for(project: Project, study: Study) -> Study:
             with (
                 suppress(DataDirBusy),
                 project.data_dir.sole_runner(),
-                closing(Session(project.config_path, project.config, project.store, only=study.id)) as session,
+                closing(
+                    Session(
+                        project.config_path, project.config, project.store, lambda study_id, _: study_id == study.id
+                    )
+                ) as session,
             ):
                 while is_open():
                     session.reload_config()
@@ -71,6 +80,6 @@ def wait_for(project: Project, study: Study) -> Study:
 
 def _rows(project: Project, studies: list[Study]) -> list[Row]:
     activity = load_activity(project.store.database)
-    views = [ExperimentView.of(project.store, study, activity) for study in studies]
+    views = [view_of(project.store, study, activity) for study in studies]
     views.sort(key=lambda view: -view.activity.cores)
-    return [Row(f"#{v.study.id} {v.name}", v.study.state, v.result, v.activity.seconds_left) for v in views]
+    return [Row(f"#{v.study.id} {v.name}", v.headline, v.gauge, v.seconds_left) for v in views]

@@ -55,7 +55,7 @@ def validate(table: type[T], document: dict[str, Any], folder: Path, heading: st
         problems = error.errors()
         # Profiles inherit from [testing], and would repeat its mistakes.
         if any(problem["loc"][:1] == ("testing",) for problem in problems):
-            problems = [problem for problem in problems if problem["loc"][:1] != ("profiles",)]
+            problems = [problem for problem in problems if "profiles" not in problem["loc"][:2]]
         lines = "".join(f"\n  {_describe(problem)}" for problem in problems[:_ERRORS_SHOWN])
         raise InputError(f"{heading}:{lines}") from None
 

@@ -40,6 +40,7 @@ class EngineConfig(Table, home="under [[engines]]"):
     build_timeout_seconds: Seconds = 1800
     branches: list[Text] = []
     experimental_branches: list[Text] = ["exp/*"]
+    start_from: Text | None = None
     options: UciOptions = ()
     bench_args: list[Text] | None = None
     ignore_paths: list[Text] = ["*.md", "docs/*", ".github/*", "LICENSE*"]
@@ -142,12 +143,49 @@ class Conditions(Table):
 
 class Testing(Conditions, home="under [testing]"):
     concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
+    progression_games: Annotated[Count, Field(ge=2)] | None = None
     poll_interval_seconds: Annotated[Seconds, Field(ge=0.01)] = 60
 
 
 class Profile(Conditions):
     branches: list[Text] = []
     then: Text | None = None
+
+
+class Opponent(Table):
+    name: Name
+    binary_path: LocalPath
+    options: UciOptions = ()
+
+
+class GateProfile(Conditions):
+    name: Name
+    opponents: Annotated[list[Text], Field(min_length=1)]
+    games_per_opponent: Annotated[Count, Field(ge=2, multiple_of=2)] = 1000
+    min_score_delta: Annotated[float, Field(ge=-100, le=100)] = 0.0
+
+
+class Gate(Table):
+    opponents: list[Opponent] = []
+    profiles: list[GateProfile] = []
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        known = [opponent.name for opponent in self.opponents]
+        for names in (known, [profile.name for profile in self.profiles], *(p.opponents for p in self.profiles)):
+            if len(set(names)) < len(names):
+                raise ValueError(f"a name is used twice among: {', '.join(names)}")
+        for name in {name for profile in self.profiles for name in profile.opponents} - set(known):
+            raise ValueError(f"no [[gate.opponents]] entry is named {name!r}.{suggest(name, known)}")
+        return self
+
+    def profile(self, name: str) -> GateProfile:
+        """Raises InputError."""
+        by_name = {profile.name: profile for profile in self.profiles}
+        if name not in by_name:
+            hint = suggest(name, by_name) or " Add a [[gate.profiles]] entry to the config."
+            raise InputError(f"There is no gate profile {name[:60]!r}.{hint}")
+        return by_name[name]
 
 
 class Notify(Table):
@@ -161,6 +199,7 @@ class Config(Table, home="at the top of the file"):
     engines: list[EngineConfig]
     testing: Testing = Field(default_factory=Testing.model_construct)
     profiles: dict[Name, Profile] = {}
+    gate: Gate = Field(default_factory=Gate.model_construct)
     notify: Notify = Field(default={}, validate_default=True)
 
     @model_validator(mode="before")
@@ -171,7 +210,10 @@ class Config(Table, home="at the top of the file"):
         if not (isinstance(testing, dict) and isinstance(profiles, dict)):
             return document
         shared = {key: value for key, value in testing.items() if key in Conditions.model_fields}
-        return {**document, "profiles": {name: _overlay(shared, table) for name, table in profiles.items()}}
+        filled = {**document, "profiles": {name: _overlay(shared, table) for name, table in profiles.items()}}
+        if isinstance(gate := document.get("gate"), dict) and isinstance(gate.get("profiles"), list):
+            filled["gate"] = {**gate, "profiles": [_overlay(shared, table) for table in gate["profiles"]]}
+        return filled
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

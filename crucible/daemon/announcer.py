@@ -9,13 +9,11 @@ from filelock import FileLock
 from crucible.config.settings import Notify
 from crucible.daemon.notifier import Notifier
 from crucible.layout import DataDir
-from crucible.report.experiment import ExperimentView
+from crucible.report.kinds import view_of
+from crucible.report.view import write_json
 from crucible.store import Store
-from crucible.store.studies import State
 
 log = logging.getLogger(__name__)
-
-_WORTH_A_NOTICE = (State.FINISHED, State.FAILED, State.IDENTICAL)
 
 
 class Announcer:
@@ -29,7 +27,12 @@ class Announcer:
             return
         with FileLock(self._data_dir.root / "verdicts.lock"):
             while outcome := outcomes.next_unannounced():
-                view = ExperimentView.of(self._store, outcome.study)
+                view = view_of(self._store, outcome.study)
+                if not view.is_news:
+                    outcomes.mark_announced(outcome.id)
+                    continue
+                if summary := view.summary_file(self._data_dir):
+                    write_json(summary, view.as_json())
                 line = outcome.line or view.log_line()
                 # A line that was fixed before a crash may or may not have been written.
                 outcomes.set_line(outcome.id, line)
@@ -37,7 +40,7 @@ class Announcer:
                 _append(self._data_dir.verdict_log, f"{line}\n".encode(), may_be_there=outcome.line is not None)
                 outcomes.mark_announced(outcome.id)
                 log.info("%s", line.partition(" ")[2])
-                if outcome.study.state in _WORTH_A_NOTICE:
+                if view.is_worth_a_notice:
                     self.notifier.send(notify, f"Crucible: {view.name}: {view.status}", line, view.as_json())
 
 

@@ -12,6 +12,7 @@ from crucible.report.words import count
 from crucible.source.mirror import Mirror
 from crucible.store.database import StoreError
 from crucible.studies.branches import follow_branches
+from crucible.studies.timeline import follow_timelines
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +22,8 @@ _RETRY_SECONDS = 5.0
 
 
 class Daemon:
-    def __init__(self, session: Session, stop: threading.Event) -> None:
-        self._session, self._stop = session, stop
+    def __init__(self, session: Session, stop: threading.Event, *, timeline: bool) -> None:
+        self._session, self._stop, self._timeline = session, stop, timeline
         self._poller = Poller(session.data_dir)
         self._unpolled: set[str] = set()
         self._never_reached: dict[str, str] = {}
@@ -87,6 +88,8 @@ class Daemon:
         session.report(f"remote {name}", poll.problem and f"Cannot update {name}, and will keep trying. {poll.problem}")
         if poll.heads:
             follow_branches(session.store, session.config, mirror, poll.heads)
+            if self._timeline:
+                follow_timelines(session.store, session.config, mirror, poll.heads)
             session.runner.reread()
         elif not mirror.has_main():
             self._never_reached[name] = poll.problem

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from crucible.books.shelf import Shelf
@@ -28,23 +29,23 @@ _SETTLED_SECONDS = 0.15
 class Session:
     """The runner, with a config that follows its file. The caller holds the data_dir's runner lock."""
 
-    def __init__(self, config_path: Path, config: Config, store: Store, only: int | None = None) -> None:
+    def __init__(self, config_path: Path, config: Config, store: Store, accepts: Callable[[int, str], bool]) -> None:
         self.config, self.store = config, store
         self.data_dir = DataDir(config.data_dir)
-        self._config_path, self._only = config_path, only
+        self._config_path, self._accepts = config_path, accepts
         self._stamp: tuple[int, int] | None = None
         self._seen = self._file_stamp(), time.monotonic()
         self._problems: dict[str, str] = {}
         self._site = Site(self.data_dir, store, Shelf(self.data_dir.books), config)
         self._workers = LocalWorkers(_slots(config))
-        self.runner = Runner(self._site, self._workers, only)
+        self.runner = Runner(self._site, self._workers, accepts)
         self._announcer = Announcer(self.data_dir, store)
         save_problems(store.database, Problems())
         try:
             self._check(config)
         except CrucibleError as error:
             # A match that has begun has its own copy of its book, and can go on.
-            if only is None and not any(study.state == State.RUNNING for study in store.studies.open()):
+            if not any(study.state == State.RUNNING for study in store.studies.open()):
                 raise
             self.report(_CONFIG, str(error))
 
@@ -96,7 +97,7 @@ class Session:
     def start_over(self) -> None:
         """Forget all that is not stored. For when a write has failed, and memory is ahead of the disk."""
         self._workers.rest()
-        self.runner = Runner(self._site, self._workers, self._only)
+        self.runner = Runner(self._site, self._workers, self._accepts)
 
     def close(self) -> None:
         self.runner.close()

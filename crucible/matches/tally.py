@@ -105,6 +105,23 @@ class Tally:
     def fault_count(self, arm: str, kinds: frozenset[Ending] = frozenset(Ending)) -> int:
         return sum(count for kind, count in self.faults[arm].items() if kind in kinds)
 
+    @property
+    def faults_text(self) -> str:
+        return "; ".join(
+            f"{arm} " + ", ".join(f"{number} × {kind}" for kind, number in sorted(kinds.items()))
+            for arm, kinds in self.faults.items()
+            if kinds
+        )
+
+    @property
+    def arm_at_fault(self) -> str | None:
+        """Which of dev, base or both, if faults made the match fail."""
+        if self.conclusion not in FAILURES:
+            return None
+        kinds = BREAKDOWNS if self.conclusion == Conclusion.DECIDED_BY_FAULTS else frozenset(Ending)
+        dev, base = (self.fault_count(arm, kinds) for arm in ARMS)
+        return "dev" if dev > 1.5 * base else "base" if base > 1.5 * dev else "both"
+
     def add(self, pair: Pair) -> None:
         sound = True
         for dev_is_white, game in zip((True, False), pair.games, strict=True):

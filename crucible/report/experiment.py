@@ -1,19 +1,17 @@
 """An experiment: its name, what it tests, its verdict and the next step."""
 
-from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 
 from crucible.matches.spec import Build, option_differences
 from crucible.matches.tally import Conclusion, Tally
 from crucible.report.fairness import Fairness
 from crucible.report.result import Json, Result
+from crucible.report.view import View
 from crucible.report.words import count, one_line
+from crucible.scheduler import Lane
 from crucible.stats.sprt import Verdict
-from crucible.store import Store
-from crucible.store.activity import Activity, StudyActivity
 from crucible.store.codec import decode
-from crucible.store.studies import ACTIVE, State, Study
+from crucible.store.studies import ACTIVE, State
 from crucible.studies.records import EXPERIMENT, ExperimentProgress, ExperimentRequest, Pairing
 
 _PAIRING_NOTES = {
@@ -28,16 +26,10 @@ _MORE_EVIDENCE = {
 }
 
 
-@dataclass(frozen=True)
-class ExperimentView:
-    store: Store
-    study: Study
-    activity: StudyActivity
-
-    @classmethod
-    def of(cls, store: Store, study: Study, activity: Activity | None = None) -> "ExperimentView":
-        live = activity.studies.get(study.id) if activity and study.state in ACTIVE else None
-        return cls(store, study, live or StudyActivity())
+class ExperimentView(View):
+    @property
+    def default_lane(self) -> Lane:
+        return Lane.EXPERIMENT if self.study.branch else Lane.MANUAL
 
     @cached_property
     def request(self) -> ExperimentRequest:
@@ -70,9 +62,7 @@ class ExperimentView:
         return code + (option_differences(arms[0].all_options, arms[1].all_options) if arms else [])
 
     @property
-    def name(self) -> str:
-        if self.study.name:
-            return self.study.name
+    def default_name(self) -> str:
         if not self.differences:
             return one_line(f"A/A at {self.request.dev_ref}")
         return one_line(f"Release {self.request.dev_ref}" if self.request.is_release else ", ".join(self.differences))
@@ -133,7 +123,7 @@ class ExperimentView:
         if study.state == State.FINISHED:
             return self._step_after_verdict()
         if study.state == State.FAILED:
-            if self.result.arm_at_fault == "base":
+            if self.result.tally.arm_at_fault == "base":
                 return "fix the base arm first; this change may be the cure, so read the evidence"
             return f"fix the cause, then push again or run {requeue}"
         return {
@@ -157,14 +147,9 @@ class ExperimentView:
         study, progress = self.study, self.progress
         played = progress.arms[0].program if progress.arms else None
         return {
-            "id": study.id,
-            "name": self.name,
-            "name_set": study.name is not None,
-            "engine": study.engine,
-            "branch": study.branch,
+            **super().as_json(),
             "dev_commit": study.subject,
             "base_commit": progress.base_commit,
-            "state": study.state,
             **self.result.as_json(),
             "verdict": self.verdict,
             "reason": self.reason or None,
@@ -185,17 +170,22 @@ class ExperimentView:
             "stages": [{"profile": stage.stage and stage.stage.profile, **stage.as_json()} for stage in self.stages],
             "bench": progress.checked_bench,
             "fairness": self.fairness.as_json() if self.fairness else None,
-            "seconds_left": self.activity.seconds_left,
-            "created_at": timestamp(study.created_at),
-            "ended_at": study.ended_at and timestamp(study.ended_at),
         }
 
-    def log_line(self) -> str:
-        """The outcome, for the verdict log."""
+    @property
+    def gauge(self) -> Result:
+        return self.result
+
+    @property
+    def headline(self) -> str:
+        return self.result.summary if self.result.tally.pairs else self.study.state
+
+    @property
+    def outcome_text(self) -> str:
         study = self.study
         named = f' "{self.name}"' if study.name or not study.branch else ""
-        what = f"#{study.id} {study.engine} {study.branch or ''}".strip() + named
-        parts = [f"{timestamp(study.ended_at or study.created_at)} {what} ({self.commits_text}): {self.status}."]
+        what = f"{study.branch or ''}{named}".strip()
+        parts = [f"{what} ({self.commits_text}): {self.status}."]
         if self.result.spec and self.result.tally.pairs:
             parts.append(f"{self.result.summary}, at {self.result.spec.bar.rules.limit}.")
         reason = self.reason.splitlines()
@@ -204,7 +194,7 @@ class ExperimentView:
             parts.append(f"This commit has other verdicts: {', '.join(earlier)}.")
         if study.is_current:
             parts.append(f"Next: {self.next_step}.")
-        return one_line(" ".join(filter(None, parts)))
+        return " ".join(filter(None, parts))
 
     @property
     def commits_text(self) -> str:
@@ -214,7 +204,3 @@ class ExperimentView:
     def main_moved_text(self) -> str:
         moved = self.progress.main_moved
         return f"{self.request.base_ref} has moved {count(moved, 'commit')} since" if moved else ""
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")

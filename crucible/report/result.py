@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from crucible.matches.spec import MatchSpec
-from crucible.matches.tally import ARMS, FAILURES, Conclusion, Tally
-from crucible.play.record import BREAKDOWNS
-from crucible.report.words import count, duration
+from crucible.matches.tally import ARMS, Conclusion, Tally
+from crucible.report.words import count
 from crucible.stats.elo import Estimate
 from crucible.stats.sprt import Sprt, Verdict
 from crucible.store import Store
@@ -136,35 +135,17 @@ class Result:
         parts = [f"{self.tally.games} games", f"W/D/L {self.wdl_text}"]
         parts += [f"Elo {figures.elo_text}", f"LOS {figures.los_text}"]
         parts += [f"LLR {figures.llr_text}"] if figures.sprt else []
-        parts += [f"faults: {self.faults_text}"] if self.faults_text else []
+        parts += [f"faults: {self.tally.faults_text}"] if self.tally.faults_text else []
         return ", ".join(parts)
-
-    def progress(self, seconds_left: float | None) -> str:
-        return self.summary + ("" if seconds_left is None else f", about {duration(seconds_left)} left")
-
-    @property
-    def faults_text(self) -> str:
-        return "; ".join(
-            f"{arm} " + ", ".join(f"{number} × {kind}" for kind, number in sorted(kinds.items()))
-            for arm, kinds in self.tally.faults.items()
-            if kinds
-        )
-
-    @property
-    def arm_at_fault(self) -> str | None:
-        """ "dev", "base" or "both", if faults made the match fail."""
-        if self.conclusion not in FAILURES:
-            return None
-        by_breakdowns = self.conclusion == Conclusion.DECIDED_BY_FAULTS
-        dev, base = (
-            self.tally.fault_count(arm, BREAKDOWNS) if by_breakdowns else self.tally.fault_count(arm) for arm in ARMS
-        )
-        return "dev" if dev > 1.5 * base else "base" if base > 1.5 * dev else "both"
 
     @property
     def reason(self) -> str:
         """Why it ended without accepting a hypothesis."""
-        blame = "Both arms are at fault" if self.arm_at_fault == "both" else f"The {self.arm_at_fault} arm is at fault"
+        blame = (
+            "Both arms are at fault"
+            if self.tally.arm_at_fault == "both"
+            else f"The {self.tally.arm_at_fault} arm is at fault"
+        )
         mirrored = " Every pair was mirrored: the arms played the same moves." if self.tally.all_mirrored else ""
         match self.conclusion:
             case Conclusion.BUDGET if self.figures.sprt:
@@ -180,9 +161,9 @@ class Result:
                     "The change was never exercised at this limit."
                 )
             case Conclusion.MOSTLY_FAULTS:
-                return f"{blame}: most games ended in a fault ({self.faults_text})."
+                return f"{blame}: most games ended in a fault ({self.tally.faults_text})."
             case Conclusion.DECIDED_BY_FAULTS:
-                return f"{blame}: crashes, hangs or illegal moves decided the result ({self.faults_text})."
+                return f"{blame}: crashes, hangs or illegal moves decided the result ({self.tally.faults_text})."
         return ""
 
     def rows(self) -> list[tuple[str, str]]:
@@ -191,7 +172,7 @@ class Result:
             *self.figures.rows(),
             ("Played at", self._conditions_text),
             ("Adjudication", self._audit_text),
-            ("Faults", self.faults_text or "none"),
+            ("Faults", self.tally.faults_text or "none"),
         ]
 
     def paste_block(self) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
 
@@ -12,7 +13,7 @@ from crucible.scheduler import Lane
 from crucible.store.activity import Activity, StudyActivity, save_activity
 from crucible.store.codec import encode
 from crucible.store.studies import ACTIVE, State, Study
-from crucible.studies.kinds import KINDS
+from crucible.studies.kinds import work_on
 from crucible.studies.lab import Lab, Pending, Site
 from crucible.workers.interface import Done, Workers
 
@@ -26,10 +27,10 @@ _FRESH_STARTS = 1
 
 
 class Runner:
-    """With `only`, it works for that one study and leaves the rest alone."""
+    """It works for the studies that `accepts` picks, by id and kind, and leaves the rest alone."""
 
-    def __init__(self, site: Site, workers: Workers, only: int | None = None) -> None:
-        self._site, self._store, self._workers, self._only = site, site.store, workers, only
+    def __init__(self, site: Site, workers: Workers, accepts: Callable[[int, str], bool] = lambda *_: True) -> None:
+        self._site, self._store, self._workers, self._accepts = site, site.store, workers, accepts
         self._dispatcher = Dispatcher(workers)
         self._studies: dict[int, Study] = {}
         self._labs: dict[int, Lab] = {}
@@ -39,8 +40,8 @@ class Runner:
         self._outside_changes: int | None = None
         self._settled_at = self._published_at = 0.0
         self._activity: Activity | None = None
-        self.errors: dict[int, CrucibleError] = {}
-        """Why `only` failed, if it did."""
+        self.last_error: CrucibleError | None = None
+        """What the latest study to fail raised."""
 
     @property
     def is_idle(self) -> bool:
@@ -79,9 +80,9 @@ class Runner:
         self._outside_changes = changes
         revisions = self._store.studies.active_revisions()
         self._stale.update(self._studies.keys() - revisions.keys())
-        for study_id, revision in revisions.items():
+        for study_id, (kind, revision) in revisions.items():
             known = self._studies.get(study_id)
-            if self._only in (None, study_id) and (known is None or known.revision != revision):
+            if self._accepts(study_id, kind) and (known is None or known.revision != revision):
                 self._stale.add(study_id)
 
     def _settle(self) -> None:
@@ -128,15 +129,14 @@ class Runner:
         lab = self._labs.setdefault(study.id, Lab(self._site))
         lab.wanted_tasks.clear()
         lab.wanted_matches.clear()
-        work = KINDS[study.kind](study)
+        work = work_on(study)
         try:
             state, reason = work.advance(lab)
         except Pending:
             state, reason = self._waiting_state(study, lab), ""
         except CrucibleError as error:
             state, reason = State.FAILED, str(error)
-            if study.id == self._only:
-                self.errors[study.id] = error
+            self.last_error = error
         after = replace(study, state=state, reason=reason, progress=encode(work.progress))
         if after == study:
             return study
@@ -199,6 +199,7 @@ class Runner:
         for study_id, lab in self._labs.items():
             keys: list[Key] = [*lab.wanted_tasks, *(want.match_id for want in lab.wanted_matches)]
             studies[study_id] = StudyActivity(
+                lane=min((*lab.wanted_tasks.values(), *lab.wanted_matches.values()), default=lab.lane).name.lower(),
                 cores=sum(map(self._dispatcher.cores_on, keys)),
                 seconds_left=max((forecasts[key] for key in keys if key in forecasts), default=None),
             )

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
+TYPICAL_PAIR_DEVIATION = 0.2
+_IMAGINED_PAIRS = 10
 Z_95 = 1.959963984540054
 NELO_PER_PAIR_T = 800 / math.log(10) / math.sqrt(2)
 """Normalized Elo for a pair score that is one standard deviation above a half."""
@@ -28,6 +30,18 @@ def moments(pentanomial: Sequence[float]) -> tuple[float, float]:
     weighted = list(zip(pentanomial, PAIR_SCORES, strict=True))
     mean = sum(count * score for count, score in weighted) / pairs
     return mean, math.sqrt(sum(count * (score - mean) ** 2 for count, score in weighted) / pairs)
+
+
+def steadied(pentanomial: Sequence[int]) -> tuple[float, float]:
+    """The mean pair score, and a variance drawn towards a typical one, which a few alike pairs cannot zero."""
+    pairs = sum(pentanomial)
+    mean, deviation = moments(pentanomial) if pairs else (0.5, 0.0)
+    return mean, (pairs * deviation**2 + _IMAGINED_PAIRS * TYPICAL_PAIR_DEVIATION**2) / (pairs + _IMAGINED_PAIRS)
+
+
+def differs_from_level(pentanomial: Sequence[int]) -> bool:
+    mean, variance = steadied(pentanomial)
+    return (mean - 0.5) ** 2 * sum(pentanomial) > Z_95**2 * variance
 
 
 @dataclass(frozen=True)

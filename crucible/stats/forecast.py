@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from crucible.stats.elo import NELO_PER_PAIR_T, moments, score_of
+from crucible.stats.elo import NELO_PER_PAIR_T, TYPICAL_PAIR_DEVIATION, score_of, steadied
 from crucible.stats.llr import Floats
 from crucible.stats.sprt import Sprt
 
-TYPICAL_PAIR_DEVIATION = 0.2
 # Most ideas are worth a little less than nothing. In normalized Elo, for bounds of [0, 5].
 _PRIOR_OFFSET, _PRIOR_SPREAD = -1.1, 2.0
 # A walk in steps overshoots its bound by this many of a step's deviations, on average (Siegmund).
@@ -37,8 +36,8 @@ def chance_to_pass(sprt: Sprt, elo: float) -> float:
 def remaining_pairs(sprt: Sprt, pentanomial: Sequence[int], llr: float) -> float:
     """The mean number of pairs still to play, over the strengths that the pairs so far leave plausible."""
     pairs = sum(pentanomial)
-    mean, deviation = moments(pentanomial) if pairs else (0.5, 0.0)
-    deviation = math.sqrt((pairs * deviation**2 + 10 * TYPICAL_PAIR_DEVIATION**2) / (pairs + 10))
+    mean, variance = steadied(pentanomial)
+    deviation = math.sqrt(variance)
     t0, t1 = t_of(sprt.elo0, sprt, deviation), t_of(sprt.elo1, sprt, deviation)
     prior_mean, prior_weight = (t0 + t1) / 2 + _PRIOR_OFFSET * (t1 - t0), (_PRIOR_SPREAD * (t1 - t0)) ** -2
     centre = (prior_mean * prior_weight + pairs * (mean - 0.5) / deviation) / (prior_weight + pairs)

@@ -10,6 +10,7 @@ _ACTIVITY, _PROBLEMS = "activity", "problems"
 
 @dataclass(frozen=True)
 class StudyActivity:
+    lane: str | None = None
     cores: int = 0
     seconds_left: float | None = None
 

@@ -1,9 +1,10 @@
 """Matches, their pairs and their games. A match's stored pairs are exactly those in its tally."""
 
 import itertools
+import json
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -89,6 +90,16 @@ class Matches:
     def faulty_games(self, match_id: int) -> Iterator[StoredGame]:
         sql = f"{_GAMES} AND fault IS NOT NULL ORDER BY number, dev_is_black"
         return itertools.starmap(_stored_game, self._db.run(sql, match_id))
+
+    def points(self, match_id: int) -> list[int]:
+        """Dev's half points from each pair, in order."""
+        return [p for (p,) in self._db.run("SELECT dev_points FROM pairs WHERE match_id = ? ORDER BY number", match_id)]
+
+    def between(self, arm_keys: Iterable[str]) -> list[Match]:
+        """The matches that have begun with both arms among these."""
+        keys = "(SELECT value FROM json_each(?1))"
+        sql = f"SELECT id FROM matches WHERE dev_key IN {keys} AND base_key IN {keys} AND started_at IS NOT NULL"
+        return [self.get(match_id) for (match_id,) in self._db.run(sql, json.dumps(list(arm_keys))).fetchall()]
 
     def latest(self, most: int) -> list[Match]:
         """The matches that started last, newest first."""

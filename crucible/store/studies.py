@@ -83,8 +83,10 @@ class Studies:
     def get(self, study_id: int) -> Study | None:
         return next(iter(self._select("id = ?", study_id)), None)
 
-    def active_revisions(self) -> dict[int, int]:
-        return dict(self._db.run(f"SELECT id, revision FROM studies WHERE state IN ({_marks(ACTIVE)})", *ACTIVE))
+    def active_revisions(self) -> dict[int, tuple[str, int]]:
+        """The kind and revision of each study that has work to do."""
+        rows = self._db.run(f"SELECT id, kind, revision FROM studies WHERE state IN ({_marks(ACTIVE)})", *ACTIVE)
+        return {study_id: (kind, revision) for study_id, kind, revision in rows}
 
     def open(self) -> list[Study]:
         return self._select(f"state IN ({_marks(OPEN)})", *OPEN)

@@ -13,7 +13,8 @@ from crucible.store.codec import encode
 from crucible.store.studies import OPEN, State, Study
 from crucible.studies.experiment import ALREADY_IN_MAIN, Experiment
 from crucible.studies.records import EXPERIMENT, ExperimentProgress, ExperimentRequest
-from crucible.studies.requests import reopened, retire
+from crucible.studies.requests import reopened
+from crucible.studies.steering import retire
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from crucible.source.messages import claimed_bench, profile_trailer
 from crucible.source.mirror import Mirror
 from crucible.store.codec import decode
 from crucible.store.studies import State, Study
-from crucible.studies.lab import ArmError, Lab, default_options, make_arm
+from crucible.studies.lab import ArmError, Lab, default_options, make_arm, settings_digest
 from crucible.studies.records import Cure, ExperimentProgress, ExperimentRequest, Pairing, Stage
 from crucible.workers.tasks import AreIdentical, Bench
 
@@ -138,14 +138,8 @@ class Experiment:
     def _settings(self, config: Config, engine: EngineConfig) -> str:
         profile = next(iter(self.progress.profiles), None)
         conditions = config.profiles.get(profile or "", config.testing)
-        book = conditions.opening_book
-        return digest(
-            engine.model_dump(exclude={"repo", "experimental_branches"}),
-            conditions.model_dump(include=set(Conditions.model_fields) - {"max_games"}),
-            book and book.is_file() and book.stat().st_mtime_ns,
-            # An unknown profile leaves the list empty, and is cured by adding one.
-            None if self.progress.profiles else list(config.profiles),
-        )
+        # An unknown profile leaves the list empty, and is cured by adding one.
+        return digest(settings_digest(engine, conditions), None if self.progress.profiles else list(config.profiles))
 
 
 def budget(config: Config, stage: Stage) -> int:

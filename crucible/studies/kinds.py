@@ -1,12 +1,20 @@
 """Every kind of study, by the name that it is stored under."""
 
-from collections.abc import Callable
+import pkgutil
 from typing import Protocol
 
 from crucible.store.studies import State, Study
-from crucible.studies.duel import Duel
+from crucible.studies import records
 from crucible.studies.lab import Lab
-from crucible.studies.records import DUEL, EXPERIMENT
+
+# Imported when first met, so that `crucible match` does not wait for pygit2.
+_KINDS = {
+    records.EXPERIMENT: "experiment:Experiment",
+    records.DUEL: "duel:Duel",
+    records.TIMELINE: "timeline:Timeline",
+    records.HUNT: "hunt:Hunt",
+    records.GATE: "gate:Gate",
+}
 
 
 class Work(Protocol):
@@ -19,11 +27,6 @@ class Work(Protocol):
         ...
 
 
-def _experiment(study: Study) -> Work:
-    # Imported late, so that `crucible match` does not wait for pygit2.
-    from crucible.studies.experiment import Experiment
-
-    return Experiment(study)
-
-
-KINDS: dict[str, Callable[[Study], Work]] = {EXPERIMENT: _experiment, DUEL: Duel}
+def work_on(study: Study) -> Work:
+    work: Work = pkgutil.resolve_name(f"crucible.studies.{_KINDS[study.kind]}")(study)
+    return work

@@ -16,7 +16,7 @@ from crucible.config.settings import Conditions
 from crucible.errors import CrucibleError
 from crucible.layout import DataDir
 from crucible.matches.referee import closed
-from crucible.matches.spec import Arm, Bar, Binary, Build
+from crucible.matches.spec import Arm, Bar, Binary, Build, digest
 from crucible.matches.tally import UNSOUND_ADJUDICATION, Conclusion, Tally
 from crucible.play.engine import Launch
 from crucible.play.options import Options, merge_options
@@ -40,9 +40,10 @@ class Pending(Exception):
 class ArmError(CrucibleError):
     """One arm cannot play."""
 
-    def __init__(self, message: str, *, is_base: bool, is_build: bool, exit_status: int = 1) -> None:
-        super().__init__(message)
-        self.is_base, self.is_build, self.exit_status = is_base, is_build, exit_status
+    def __init__(self, arm: Arm, cause: str, *, is_base: bool, is_build: bool, exit_status: int = 1) -> None:
+        which = arm.program.commit[:8] if isinstance(arm.program, Build) else Path(arm.program.path).name
+        super().__init__(f"The {'base' if is_base else 'dev'} arm ({which}) {cause}")
+        self.cause, self.is_base, self.is_build, self.exit_status = cause, is_base, is_build, exit_status
 
 
 @dataclass(frozen=True)
@@ -111,29 +112,26 @@ class Lab:
         return BuildFolder(self.site.data_dir, build)
 
     def build_problems(self, *builds: Build) -> list[str]:
-        """For each build, "" or what went wrong. Raises Pending."""
-        folders = [self.folder(build) for build in builds]
-        known = [folder.known_problem() for folder in folders]
-        engines = [self.engine(build.engine) for build in builds]
-        tasks = [Compile(f, Remote(e.repo), e.build_timeout_seconds) for f, e in zip(folders, engines, strict=True)]
-        self.want(*(task for task, problem in zip(tasks, known, strict=True) if problem is None))
-        return [self.result(task) if problem is None else problem for task, problem in zip(tasks, known, strict=True)]
+        """For each build, "" or what went wrong. Raises Pending, or CrucibleError if one could not be tried."""
+        self._want_builds(builds)
+        return [self._build_problem(build) for build in builds]
 
     def launches(self, arms: Sequence[Arm], rules: Rules) -> tuple[Launch, Launch]:
         """Build and inspect the dev and base arms. Raises Pending or ArmError."""
-        builds = [arm.program for arm in arms if isinstance(arm.program, Build)]
-        problems = dict(zip(builds, self.build_problems(*builds), strict=True))
-        tasks = []
-        for is_base, arm in enumerate(arms):
-            if isinstance(arm.program, Build) and (problem := problems[arm.program]):
-                message = f"The {_describe(arm, is_base)} does not build: {problem}"
-                raise ArmError(message, is_base=bool(is_base), is_build=True)
-            tasks.append(Inspect(*self._place(arm.program), arm.options, arm.defaults, rules))
+        self._want_builds([arm.program for arm in arms if isinstance(arm.program, Build)])
+        for is_base, arm in zip((False, True), arms, strict=True):
+            try:
+                problem = self._build_problem(arm.program) if isinstance(arm.program, Build) else ""
+            except CrucibleError as error:
+                problem = str(error)
+            if problem:
+                raise ArmError(arm, f"does not build: {problem}", is_base=is_base, is_build=True)
+        tasks = [Inspect(*self._place(arm.program), arm.options, arm.defaults, rules) for arm in arms]
         self.want(*tasks)
-        for is_base, task in enumerate(tasks):
-            if error := self.finished[task].error:
-                message = f"The {_describe(arms[is_base], is_base)} cannot play. {error}"
-                raise ArmError(message, is_base=bool(is_base), is_build=False, exit_status=error.exit_status)
+        for is_base, arm, task in zip((False, True), arms, tasks, strict=True):
+            if failure := self.finished[task].error:
+                cause = f"cannot play. {failure}"
+                raise ArmError(arm, cause, is_base=is_base, is_build=False, exit_status=failure.exit_status)
         return self.result(tasks[0]), self.result(tasks[1])
 
     def bar(self, conditions: Conditions, *, sequential: bool = True) -> Bar:
@@ -156,10 +154,31 @@ class Lab:
         stage.result = match.tally if match.tally.conclusion else closed(match.tally, Conclusion.BUDGET)
         return stage.result
 
+    def _compile(self, build: Build) -> Compile:
+        engine = self.engine(build.engine)
+        return Compile(self.folder(build), Remote(engine.repo), engine.build_timeout_seconds)
+
+    def _want_builds(self, builds: Sequence[Build]) -> None:
+        self.want(*(self._compile(build) for build in builds if self.folder(build).known_problem() is None))
+
+    def _build_problem(self, build: Build) -> str:
+        known = self.folder(build).known_problem()
+        return self.result(self._compile(build)) if known is None else known
+
     def _place(self, program: Build | Binary) -> tuple[Path, Path]:
         if isinstance(program, Binary):
             return Path(program.path), Path(program.cwd)
         return self.folder(program).binary, self.folder(program).cwd
+
+
+def settings_digest(engine: EngineConfig, conditions: Conditions) -> str:
+    """Changes when the config would give other arms or another bar."""
+    book = conditions.opening_book
+    return digest(
+        engine.model_dump(exclude={"repo", "experimental_branches", "features"}),
+        conditions.model_dump(include=set(Conditions.model_fields) - {"max_games"}),
+        book and book.is_file() and book.stat().st_mtime_ns,
+    )
 
 
 def default_options(conditions: Conditions) -> Options:
@@ -173,8 +192,3 @@ def make_arm(program: Build | Binary, conditions: Conditions, *options: Options)
 def make_bar(shelf: Shelf, conditions: Conditions, *, sequential: bool = True) -> Bar:
     book = shelf.add(conditions.opening_book, conditions.chess960)
     return Bar(conditions.rules, conditions.sprt.test() if sequential else None, book.digest, book.name)
-
-
-def _describe(arm: Arm, is_base: int) -> str:
-    which = arm.program.commit[:8] if isinstance(arm.program, Build) else Path(arm.program.path).name
-    return f"{'base' if is_base else 'dev'} arm ({which})"

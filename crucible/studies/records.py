@@ -1,14 +1,18 @@
 """What studies store. Light to import, since every report reads these."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from crucible.matches.spec import Arm
+from crucible.matches.spec import Arm, Bar, Build, MatchSpec
 from crucible.matches.tally import Tally
 from crucible.play.options import Options
+from crucible.source.revision import Revision
 
 EXPERIMENT = "experiment"
 DUEL = "duel"
+TIMELINE = "timeline"
+HUNT = "hunt"
+GATE = "gate"
 
 
 @dataclass
@@ -72,3 +76,136 @@ class ExperimentProgress:
     settings: str = ""
     """A digest of the config that the arms and bar came from."""
     cure: Cure | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What every match of a timeline or hunt shares. The arm is a model, to be given other commits."""
+
+    arm: Arm
+    bar: Bar
+
+    @property
+    def identity(self) -> str:
+        assert isinstance(self.arm.program, Build)
+        blank = replace(self.arm, program=replace(self.arm.program, tree=""))
+        return MatchSpec(blank, blank, self.bar).identity
+
+
+@dataclass
+class Link:
+    """A match between two commits, as of the last time that its study looked."""
+
+    base: str
+    dev: str
+    match_id: int | None = None
+    pairs: int = 0
+    is_over: bool = False
+    is_identical: bool = False
+    has_failed: bool = False
+    shows_a_difference: bool = False
+
+
+@dataclass
+class LineProgress:
+    line: list[Revision] = field(default_factory=list)
+    setup: Setup | None = None
+    links: list[Link] = field(default_factory=list)
+    unplayable: dict[str, str] = field(default_factory=dict)
+    """Why, for each commit that is bridged."""
+
+    def playable(self) -> list[tuple[Revision, bool]]:
+        """Each commit not known to be unplayable, and whether it is identical to the one before it here."""
+        same = {(link.base, link.dev) for link in self.links if link.is_identical}
+        found: list[tuple[Revision, bool]] = []
+        unchanged = False
+        for revision in self.line:
+            unchanged = unchanged and revision.only_ignored
+            if revision.commit not in self.unplayable:
+                found.append((revision, unchanged or bool(found and (found[-1][0].commit, revision.commit) in same)))
+                unchanged = True
+        return found
+
+
+@dataclass
+class TimelineProgress(LineProgress):
+    wanted: str = ""
+    """A digest of the branch, tags and config at the last poll."""
+    planned_for: str = ""
+    settings: str = ""
+    neighbour_pairs: int = 0
+
+
+@dataclass(frozen=True)
+class HuntRequest:
+    good_ref: str
+    bad_ref: str
+    profile: str | None = None
+
+
+class Finding(StrEnum):
+    CULPRIT = "culprit"
+    RANGE = "range"
+    NO_DROP = "no_drop"
+    UNCONFIRMED = "unconfirmed"
+    OUT_OF_GAMES = "out_of_games"
+
+
+@dataclass
+class HuntProgress(LineProgress):
+    max_pairs: int = 0
+    confirmation: Link | None = None
+    step: tuple[str, str, int] | None = None
+    """The two commits now playing, and the pairs that they are to reach."""
+    posterior: dict[str, float] = field(default_factory=dict)
+    suspects: list[str] = field(default_factory=list)
+    confidence: float | None = None
+    drop_elo: float | None = None
+    finding: Finding | None = None
+
+    def steps(self) -> tuple[list[list[str]], list[list[str]]]:
+        """The groups of commits that play alike, and the suspects between each group and the next."""
+        place = {revision.commit: n for n, revision in enumerate(self.line)}
+        same = [(place[link.base], place[link.dev]) for link in self.links if link.is_identical]
+        points: list[list[str]] = [[self.line[0].commit]]
+        suspects: list[list[str]] = []
+        since: list[str] = []
+        for n, revision in enumerate(self.line[1:], 1):
+            # Between two identical builds, whatever was lost was won back.
+            is_cleared = any(base < n <= dev for base, dev in same)
+            since += [revision.commit] * (not revision.only_ignored and not is_cleared)
+            if revision.commit in self.unplayable or any(base < n < dev for base, dev in same):
+                continue
+            if since:
+                points.append([])
+                suspects.append(since)
+                since = []
+            points[-1].append(revision.commit)
+        return points, suspects
+
+
+@dataclass(frozen=True)
+class GateRequest:
+    candidate_ref: str
+    baseline_ref: str
+    baseline_commit: str
+    profile: str
+
+
+@dataclass
+class Bout:
+    """Candidate and baseline against one opponent, from the same openings."""
+
+    opponent: str
+    candidate: Stage
+    baseline: Stage
+
+
+@dataclass
+class GateProgress:
+    min_score_delta: float = 0.0
+    bouts: list[Bout] = field(default_factory=list)
+    head_to_head: Stage | None = None
+    differences: list[tuple[float, float]] = field(default_factory=list)
+    """With their 95% half-widths: over all opponents, and then for each."""
+    verdict: str | None = None

@@ -13,8 +13,8 @@ from crucible.store import Store
 from crucible.store.codec import encode
 from crucible.store.studies import OPEN, State, Study
 from crucible.studies.experiment import Experiment, budget, choose_profile, make_arms
-from crucible.studies.records import EXPERIMENT, ExperimentProgress, ExperimentRequest, Pairing
-from crucible.studies.steering import clean_name
+from crucible.studies.records import EXPERIMENT, TIMELINE, ExperimentProgress, ExperimentRequest, Pairing
+from crucible.studies.steering import clean_name, ref_label, retire
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ def prepare_experiment(config: Config, mirror: Mirror, test: ManualTest) -> Stud
         raise InputError(f"No tag comes before {test.candidate}. Give --base instead of --release.")
     base = mirror.resolve(test.base or f"refs/{'tags' if test.is_release else 'heads'}/{base_ref}")
     request = ExperimentRequest(
-        dev_ref=_label(test.candidate, dev),
-        base_ref=_label(base_ref, base),
+        dev_ref=ref_label(test.candidate, dev),
+        base_ref=ref_label(base_ref, base),
         title=mirror.subject(dev),
         named_base=base,
         is_release=test.is_release,
@@ -72,6 +72,8 @@ def requeue(config: Config, store: Store, study: Study) -> Study:
     """Go on with an experiment that was cut short, or else start a new try. Raises InputError."""
     if study.state in OPEN:
         raise InputError(f"#{study.id} is {study.state}, so there is nothing to requeue. Did you mean `resume`?")
+    if study.kind != EXPERIMENT:
+        return _requeue_job(config, store, study)
     same_commit = [each for each in store.studies.about(study.subject, study.engine) if each.kind == EXPERIMENT]
     current = next((each for each in same_commit if each.is_current and each.branch == study.branch), None)
     if study.state == State.MERGED or (study.branch and current is None):
@@ -106,6 +108,15 @@ def requeue(config: Config, store: Store, study: Study) -> Study:
     )
 
 
+def _requeue_job(config: Config, store: Store, study: Study) -> Study:
+    if study.state == State.FINISHED and study.kind != TIMELINE:
+        raise InputError(f"#{study.id} is finished. Ask for a new {study.kind}: it will find the stored games.")
+    forget_failures(DataDir(config.data_dir))
+    # A timeline finds its games again, and gives each commit that could not play another chance.
+    progress = "{}" if study.kind == TIMELINE else study.progress
+    return store.studies.update(study, replace(study, state=State.QUEUED, reason="", progress=progress)) or study
+
+
 def reopened(data_dir: DataDir, store: Store, study: Study, *, rebuild: bool = True) -> Study:
     """The experiment back in the queue, with the games that it has."""
     progress = Experiment(study).progress
@@ -118,13 +129,3 @@ def reopened(data_dir: DataDir, store: Store, study: Study, *, rebuild: bool = T
     if rebuild:
         forget_failures(data_dir)
     return replace(study, state=State.QUEUED, reason="", is_current=True, progress=encode(progress))
-
-
-def retire(store: Store, study: Study, state: State, reason: str) -> Study | None:
-    """Make a study history. If it is still open, it ends in the given state."""
-    ended = replace(study, state=state, reason=reason) if study.state in OPEN else study
-    return store.studies.update(study, replace(ended, is_current=False))
-
-
-def _label(ref: str, commit: str) -> str:
-    return commit[:8] if len(ref) >= 7 and commit.startswith(ref.lower()) else ref

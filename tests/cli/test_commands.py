@@ -109,5 +109,5 @@ def test_book_generation(tmp_path):
 def test_live_progress_shows_the_llr_between_its_bounds():
     arm = Arm(Binary("e", ".", ""))
     spec = MatchSpec(arm, arm, Bar(Rules(Limit(nodes=1)), Sprt(), "", ""))
-    row = Row("#1", "running", Result(Tally(pairs=9, pentanomial=[1, 2, 3, 2, 1], llr=1.47), spec), 600)
+    row = Row("#1", "", Result(Tally(pairs=9, pentanomial=[1, 2, 3, 2, 1], llr=1.47), spec), 600)
     assert row.live().endswith("H0 -2.94 ├───────────────●─────┤ 2.94 H1  LLR +1.47  about 10 min left")

@@ -1,21 +1,20 @@
-"""Experiments and the daemon's status as whole screens of text, and as JSON."""
+"""Experiments as a table, and one experiment in full."""
 
-from dataclasses import dataclass
-
-from crucible.layout import DataDir
 from crucible.report.experiment import ExperimentView
 from crucible.report.faults import evidence
 from crucible.report.result import Json
-from crucible.report.words import count, duration, rows, table
-from crucible.store import Store
-from crucible.store.activity import Activity, load_activity, load_problems
+from crucible.report.words import duration, rows, table
 from crucible.studies.records import EXPERIMENT
 
 _NAME_COLUMN = 48
 
 
-def live_activity(data_dir: DataDir, store: Store) -> Activity | None:
-    return load_activity(store.database) if data_dir.has_runner() else None
+class ExperimentReport(ExperimentView):
+    def full_json(self) -> Json:
+        return experiment_json(self)
+
+    def page(self) -> str:
+        return experiment_page(self)
 
 
 def experiments_table(views: list[ExperimentView]) -> str:
@@ -104,32 +103,3 @@ def experiment_page(view: ExperimentView) -> str:
 
 def _commit_block(view: ExperimentView) -> str | None:
     return "\n\n".join(stage.paste_block() for stage in view.stages if stage.tally.pairs) or None
-
-
-@dataclass(frozen=True)
-class Status:
-    activity: Activity | None
-    jobs: list[ExperimentView]
-    problems: list[str]
-
-    @classmethod
-    def of(cls, data_dir: DataDir, store: Store) -> "Status":
-        activity = live_activity(data_dir, store)
-        jobs = [ExperimentView.of(store, study, activity) for study in store.studies.open()]
-        return cls(activity, jobs, list(load_problems(store.database).by_source.values()) if activity else [])
-
-    def as_json(self) -> Json:
-        return {
-            "running": self.activity is not None,
-            "cores": self.activity.cores if self.activity else 0,
-            "problems": self.problems,
-            "jobs": [{**job.as_json(), "cores": job.activity.cores} for job in self.jobs],
-        }
-
-    def text(self) -> str:
-        if self.activity:
-            lines = [f"Crucible is running on {count(self.activity.cores, 'core')}."]
-        else:
-            lines = ["Crucible is not running. Start it with `crucible run`."]
-        lines += [f"Problem: {problem}" for problem in self.problems]
-        return "\n".join([*lines, experiments_table(self.jobs) if self.jobs else "Nothing is queued."])

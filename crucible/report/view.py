@@ -1,0 +1,133 @@
+"""What every front can ask of a study of any kind."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from crucible.layout import DataDir
+from crucible.report.result import Json, Result
+from crucible.report.words import one_line
+from crucible.scheduler import Lane
+from crucible.store import Store
+from crucible.store.activity import Activity, StudyActivity
+from crucible.store.studies import ACTIVE, State, Study
+
+
+@dataclass(frozen=True)
+class View:
+    store: Store
+    study: Study
+    activity: StudyActivity
+
+    @classmethod
+    def of(cls, store: Store, study: Study, activity: Activity | None = None) -> Self:
+        live = activity.studies.get(study.id) if activity and study.state in ACTIVE else None
+        return cls(store, study, live or StudyActivity())
+
+    @property
+    def default_name(self) -> str:
+        return self.study.kind
+
+    @property
+    def name(self) -> str:
+        return self.study.name or one_line(self.default_name)
+
+    @property
+    def default_lane(self) -> Lane:
+        return Lane.MANUAL
+
+    @property
+    def lane(self) -> str:
+        return self.activity.lane or self.default_lane.name.lower()
+
+    @property
+    def status(self) -> str:
+        """A word or two: the verdict, or else the state."""
+        return self.study.state
+
+    @property
+    def headline(self) -> str:
+        """The figures so far, on one line."""
+        return self.study.state
+
+    @property
+    def gauge(self) -> Result | None:
+        """The one match whose LLR shows how far it has got, if there is one."""
+        return None
+
+    @property
+    def seconds_left(self) -> float | None:
+        """The runner's forecast is for the matches in play, so it holds only if no others are to come."""
+        return self.activity.seconds_left if self.gauge else None
+
+    @property
+    def succeeded(self) -> bool:
+        """What `--wait` turns into its exit status."""
+        return self.study.state not in (State.FAILED, State.CANCELLED, State.SUPERSEDED)
+
+    @property
+    def is_news(self) -> bool:
+        """Whether its outcome belongs in the verdict log."""
+        return True
+
+    @property
+    def is_worth_a_notice(self) -> bool:
+        return self.study.state in (State.FINISHED, State.FAILED, State.IDENTICAL)
+
+    @property
+    def outcome_text(self) -> str:
+        detail = self.study.reason.partition("\n")[0] or self.headline
+        return f'"{self.name}": {self.status}. {detail}'
+
+    def log_line(self) -> str:
+        study = self.study
+        return one_line(
+            f"{timestamp(study.ended_at or study.created_at)} #{study.id} {study.engine} {self.outcome_text}"
+        )
+
+    def summary_file(self, data_dir: DataDir) -> Path | None:
+        """Where its JSON is written when it ends, if anywhere."""
+        return None
+
+    def as_json(self) -> Json:
+        study = self.study
+        return {
+            "id": study.id,
+            "kind": study.kind,
+            "name": self.name,
+            "name_set": study.name is not None,
+            "engine": study.engine,
+            "branch": study.branch,
+            "state": study.state,
+            "lane": self.lane,
+            "reason": study.reason or None,
+            "seconds_left": self.seconds_left,
+            "created_at": timestamp(study.created_at),
+            "ended_at": study.ended_at and timestamp(study.ended_at),
+        }
+
+    def full_json(self) -> Json:
+        """With the details that are too long for a list."""
+        return self.as_json()
+
+    @property
+    def heading(self) -> str:
+        reason = f"\n{self.study.reason}" if self.study.reason else ""
+        return f"#{self.study.id} {self.name} ({self.study.engine}): {self.status}{reason}"
+
+    def page(self) -> str:
+        return f"{self.heading}\n{self.headline}"
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
+
+
+def write_json(path: Path, value: object) -> None:
+    """A reader sees the old file or the new one, never half of either."""
+    path.parent.mkdir(exist_ok=True)
+    pending = path.with_name(f".{path.name}.new")
+    pending.write_text(json.dumps(value, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+    pending.replace(path)
