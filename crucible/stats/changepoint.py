@@ -75,7 +75,8 @@ class Belief:
         pairs = max(_MIN_PAIRS, round(self.variance / self.drop**2))
         leader = int(self.steps.argmax())
         if total[leader + 1] - total[leader] >= 0.5:
-            return leader, leader + 1, pairs
+            # These steps need no new builds, so they can be short, and overshoot the confidence by less.
+            return leader, leader + 1, max(_MIN_PAIRS, pairs // 4)
         return int(older[best]), int(newer[best]), pairs
 
 

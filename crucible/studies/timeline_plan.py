@@ -12,9 +12,9 @@ from crucible.scheduler import Lane
 
 FIRST_ROUND_PAIRS = 8
 # A link's share of each round's games, by its span. Errors in long links reach more commits.
-_WEIGHTS = {32: 8.0, 8: 4.0}
-_TAG_WEIGHT = 4.0
-_INSIDE_A_BLOCK = 0.25
+_WEIGHTS = {128: 4.0, 32: 4.0, 8: 2.0}
+_TAG_WEIGHT = 2.0
+_INSIDE_A_BLOCK = 0.5
 _RECENT_COMMITS = 32
 
 

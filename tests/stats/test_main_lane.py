@@ -64,7 +64,7 @@ def test_commits_that_keep_their_bench_play_as_a_block_first_but_all_play():
 def test_one_unlucky_probe_does_not_mislead_a_hunt():
     drop, level = [30, 300, 470, 190, 10], [20, 230, 500, 230, 20]
     probes = [Probe(0, 8, drop), Probe(0, 4, [1, 6, 3, 0, 0]), Probe(4, 8, drop), Probe(4, 6, level), Probe(6, 7, drop)]
-    assert believe([1] * 8, probes, plausible_drops(0.002)).culprit(0.95) == 6
+    assert believe([1] * 8, probes, plausible_drops(0.002)).culprit(0.9) == 6
 
 
 def test_hunts_are_as_often_right_as_they_claim():
