@@ -5,6 +5,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from pygit2 import GitError
+
 from crucible.daemon.poller import Poll, Poller
 from crucible.daemon.session import Session
 from crucible.errors import CrucibleError
@@ -50,7 +52,9 @@ class Daemon:
                     break
         finally:
             self._poller.close()
-        if until_idle and self._never_reached:
+        if self._stop.is_set():
+            log.info("Stopped. The next start goes on from the stored games.")
+        elif self._never_reached:
             raise CrucibleError("\n".join(self._never_reached.values()))
 
     def _step(self, *, survive: bool) -> None:
@@ -85,11 +89,15 @@ class Daemon:
         mirror = Mirror(session.data_dir, poll.engine)
         self._unpolled.discard(name)
         self._never_reached.pop(name, None)
-        session.report(f"remote {name}", poll.problem and f"Cannot update {name}, and will keep trying. {poll.problem}")
+        problem = poll.problem
         if poll.heads:
-            follow_branches(session.store, session.config, mirror, poll.heads)
-            if self._timeline:
-                follow_timelines(session.store, session.config, mirror, poll.heads)
+            try:
+                follow_branches(session.store, session.config, mirror, poll.heads)
+                if self._timeline:
+                    follow_timelines(session.store, session.config, mirror, poll.heads)
+            except (CrucibleError, GitError) as error:
+                problem = str(error)
             session.runner.reread()
         elif not mirror.has_main():
-            self._never_reached[name] = poll.problem
+            self._never_reached[name] = problem
+        session.report(f"remote {name}", problem and f"Cannot update {name}, and will keep trying. {problem}")

@@ -14,7 +14,6 @@ from crucible.layout import DataDir
 from crucible.runner.runner import Runner
 from crucible.store import Store
 from crucible.store.activity import Problems, save_problems
-from crucible.store.studies import State
 from crucible.studies.lab import Site
 from crucible.workers.cores import slot_count, warn_if_crowded
 from crucible.workers.local import LocalWorkers
@@ -45,7 +44,7 @@ class Session:
             self._check(config)
         except CrucibleError as error:
             # A match that has begun has its own copy of its book, and can go on.
-            if not any(study.state == State.RUNNING for study in store.studies.open()):
+            if not store.studies.open():
                 raise
             self.report(_CONFIG, str(error))
 

@@ -25,6 +25,7 @@ _KEPT_STDERR_BYTES = 4096
 _WAIT_MS = 100
 # Waking this much later than asked means that we were frozen, and so was the engine.
 _OVERSLEPT_SECONDS = 0.5
+_DELAYED_SECONDS = 0.15
 _STOP_SECONDS = 1.0
 _UCIOK = re.compile(rb"(?m)^[ \t]*uciok\s")
 _READYOK = re.compile(rb"(?m)^[ \t]*readyok\s")
@@ -54,6 +55,8 @@ class Engine:
         self.launch = launch
         self.frozen = False
         """This process was suspended while it waited, so time measured since `new_game` means nothing."""
+        self.was_delayed = False
+        """This process lost a moment since `new_game`: too little to spoil a game, but enough for a flag."""
         self._stderr = b""
         self._output = b""
         self._kept_bytes = _INTRODUCTION_BYTES
@@ -97,7 +100,7 @@ class Engine:
         if not self._fresh:
             self._stderr = b""
             self._ask(b"ucinewgame\nisready\n", _READYOK.search, START_SECONDS)
-        self._fresh = self.frozen = False
+        self._fresh = self.frozen = self.was_delayed = False
 
     def search(self, command: bytes, seconds: float) -> tuple[bytes, int, int, float]:
         """Send `position` and `go`. Return the move, its score and depth, and the seconds that it took.
@@ -115,11 +118,11 @@ class Engine:
         """The node count of the latest search, if the engine gave one."""
         return uci.last_nodes(self._output)
 
-    def answers_stop(self) -> bool:
+    def answers_stop(self, seconds: float = _STOP_SECONDS) -> bool:
         """Whether an engine that missed its deadline is still listening."""
         try:
             self._send(b"stop\n")
-            self._wait(uci.find_bestmove, _STOP_SECONDS, monotonic())
+            self._wait(uci.find_bestmove, seconds, monotonic())
         except EngineFault:
             return False
         return True
@@ -180,10 +183,12 @@ class Engine:
             events = self._poll.poll(_WAIT_MS)
             self._read(events)
             now = monotonic()
-            if now - before > _OVERSLEPT_SECONDS:
-                self.frozen = True
-            else:
-                waited += now - before
+            gap = now - before
+            if gap > _DELAYED_SECONDS:
+                self.was_delayed = True
+                if gap > _OVERSLEPT_SECONDS:
+                    self.frozen, gap = True, 0.0
+            waited += gap
             before = now
             if found := answer(self._output):
                 self._waited = waited

@@ -16,7 +16,8 @@ from crucible.play.rules import Limit, Rules
 Search = tuple[bytes, int, int | None]
 """A move, its score and the nodes that it took."""
 
-_OBEDIENCE_SECONDS = 3.0
+_OBEDIENCE_SECONDS = 2.5
+_FIRST_SEARCH_SECONDS = 6.0
 _TINY_NODES = 100
 _TINY_MOVETIME_MS = 20
 # An engine may check its node count only between iterations, or every few thousand nodes.
@@ -71,17 +72,24 @@ def _check_obedience(engine: Engine, rules: Rules) -> None:
         tiny = Limit(nodes=min(rules.limit.nodes, _TINY_NODES))
     else:
         tiny = Limit(depth=1) if rules.limit.depth else Limit(movetime_ms=_TINY_MOVETIME_MS)
-    engine.new_game()
-    try:
-        engine.search(Arbiter(_OPENING, rules.chess960).position(False) + tiny.go, _OBEDIENCE_SECONDS)
-    except EngineFault as fault:
-        if fault.kind != Ending.HANG:
-            raise
-        how = f"was still searching after {_OBEDIENCE_SECONDS:g} s"
-    else:
-        if tiny.nodes is None or (engine.nodes or 0) < _NODES_FAR_PAST_TINY:
+    # A first search may be slow for other reasons, such as loading a network.
+    for is_last_chance in (False, True):
+        engine.new_game()
+        try:
+            engine.search(Arbiter(_OPENING, rules.chess960).position(False) + tiny.go, _OBEDIENCE_SECONDS)
+            stopped = True
+        except EngineFault as fault:
+            if fault.kind != Ending.HANG:
+                raise
+            stopped = False
+        if tiny.nodes and (engine.nodes or 0) > _NODES_FAR_PAST_TINY:
+            how = f"searched {engine.nodes:,} nodes"
+            break
+        if stopped:
             return
-        how = f"searched {engine.nodes:,} nodes"
+        how = f"was still searching after {_OBEDIENCE_SECONDS:g} s"
+        if is_last_chance or not engine.answers_stop(_FIRST_SEARCH_SECONDS):
+            break
     kind = tiny.go.split()[1].decode()
     raise CrucibleError(
         f"The engine ignores `go {kind}`: asked for `{tiny.go.decode().strip()}`, it {how}. "

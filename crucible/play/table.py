@@ -6,7 +6,7 @@ from time import monotonic
 from crucible.errors import MachineError
 from crucible.play.engine import Engine, EngineFault, Launch
 from crucible.play.game import play_game
-from crucible.play.record import Game, Opening, Pair, Trace
+from crucible.play.record import Ending, Game, Opening, Pair, Trace
 from crucible.play.rules import Rules
 
 # Signals that come from a person, a shutdown or the out-of-memory killer, and not from a bug.
@@ -26,19 +26,19 @@ class Table:
         rules: Rules,
         *,
         play_out: bool = False,
-        excuse_kills: bool = True,
+        excuse_bad_luck: bool = True,
     ) -> Pair:
         """Play dev against base with both colours. Raises MachineError if the pair must not be scored.
 
-        An engine that is killed again and again in one pair brings it on itself: without `excuse_kills`
-        that is a crash like any other.
+        With `excuse_bad_luck`, that covers an engine killed from outside, and a flag that fell after the
+        machine stumbled. When these recur in one pair the engine brings them on itself, and they score.
         """
         try:
             self._ready(launches)
             started = monotonic()
-            first = self._play(0, opening, rules, play_out, excuse_kills)
+            first = self._play(0, opening, rules, play_out, excuse_bad_luck)
             self._ready(launches)
-            second = self._play(1, opening, rules, play_out, excuse_kills)
+            second = self._play(1, opening, rules, play_out, excuse_bad_luck)
         except MachineError:
             self.clear()
             raise
@@ -64,12 +64,14 @@ class Table:
             self._seats[seat] = Engine(launch)
             self._seats[seat].new_game()
 
-    def _play(self, white: int, opening: Opening, rules: Rules, play_out: bool, excuse_kills: bool) -> Game:
+    def _play(self, white: int, opening: Opening, rules: Rules, play_out: bool, excuse_bad_luck: bool) -> Game:
         game = play_game(self._seats[white], self._seats[1 - white], opening, rules, play_out=play_out)
         if fault := game.fault:
             # A late reply must not leak into the next game.
             engine = self._seats.pop(white if fault.by_white else 1 - white)
             engine.close()
-            if excuse_kills and fault.exit_status in _KILLED_FROM_OUTSIDE:
+            if excuse_bad_luck and fault.exit_status in _KILLED_FROM_OUTSIDE:
                 raise MachineError(f"{engine.launch.binary} was stopped from outside: {fault.detail}.")
+            if excuse_bad_luck and fault.kind == Ending.FLAG and engine.was_delayed:
+                raise MachineError("A flag fell after the machine had stood still for a moment.")
         return game

@@ -3,7 +3,7 @@
 from crucible.report.experiment import ExperimentView
 from crucible.report.faults import evidence
 from crucible.report.result import Json
-from crucible.report.words import duration, rows, table
+from crucible.report.words import duration, fitted_table, rows, table
 from crucible.studies.records import EXPERIMENT
 
 _NAME_COLUMN = 48
@@ -38,7 +38,7 @@ def experiments_table(views: list[ExperimentView]) -> str:
                 step + (f" ({'; '.join(remarks)})" if remarks else ""),
             ]
         )
-    return table(["ID", "Name", "Status", "W/D/L", "Elo", "LOS", "LLR", "Next"], body)
+    return fitted_table(["ID", "Name", "Status", "W/D/L", "Elo", "LOS", "LLR", "Next"], body, leading=3)
 
 
 def history(view: ExperimentView) -> list[ExperimentView]:

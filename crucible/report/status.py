@@ -6,7 +6,7 @@ from crucible.layout import DataDir
 from crucible.report.kinds import view_of
 from crucible.report.result import Json
 from crucible.report.view import View
-from crucible.report.words import count, duration, table
+from crucible.report.words import count, duration, fitted_table
 from crucible.scheduler import Lane
 from crucible.store import Store
 from crucible.store.activity import Activity, load_activity, load_problems
@@ -49,13 +49,13 @@ def jobs_table(jobs: list[View]) -> str:
     body = [
         [
             str(job.study.id),
-            job.lane,
             job.name,
             job.study.state,
+            job.lane,
             str(job.activity.cores),
             "" if job.seconds_left is None else duration(job.seconds_left),
             "" if job.headline == job.study.state else job.headline,
         ]
         for job in sorted(jobs, key=lambda job: Lane[job.lane.upper()])
     ]
-    return table(["ID", "Lane", "Name", "State", "Cores", "Time left", "So far"], body)
+    return fitted_table(["ID", "Name", "State", "Lane", "Cores", "Time left", "So far"], body, leading=3)

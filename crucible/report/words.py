@@ -1,6 +1,9 @@
 """Figures as people read them."""
 
 import math
+import shutil
+import sys
+import textwrap
 
 
 def count(number: int, noun: str) -> str:
@@ -32,3 +35,20 @@ def rows(pairs: list[tuple[str, str]]) -> str:
 def table(header: list[str], body: list[list[str]]) -> str:
     widths = [max(len(row[column]) for row in (header, *body)) for column in range(len(header))]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *body))
+
+
+def fitted_table(header: list[str], body: list[list[str]], leading: int) -> str:
+    """A table, unless the terminal is too narrow: then each row's later cells go under its leading ones."""
+    text, width = table(header, body), shutil.get_terminal_size().columns
+    if not sys.stdout.isatty() or max(map(len, text.splitlines())) <= width:
+        return text
+    lines = []
+    for row in body:
+        lines += ["", "#" + "  ".join(row[:leading])]
+        cells = [f"{name}: {cell}" for name, cell in zip(header[leading:], row[leading:], strict=True) if cell]
+        for n, cell in enumerate(cells):
+            if n and len(lines[-1]) + 3 + len(cell) <= width:
+                lines[-1] += f"   {cell}"
+            else:
+                lines += textwrap.wrap(cell, width, initial_indent="    ", subsequent_indent="    ")
+    return "\n".join(lines[1:])

@@ -12,6 +12,7 @@ from crucible.runner.match_run import MatchRun
 from crucible.scheduler import Lane
 from crucible.store.activity import Activity, StudyActivity, save_activity
 from crucible.store.codec import encode
+from crucible.store.database import StoreError
 from crucible.store.studies import ACTIVE, State, Study
 from crucible.studies.kinds import work_on
 from crucible.studies.lab import Lab, Pending, Site
@@ -137,6 +138,12 @@ class Runner:
         except CrucibleError as error:
             state, reason = State.FAILED, str(error)
             self.last_error = error
+        except (StoreError, OSError):
+            raise
+        except Exception as error:
+            # One study must not take the others down with it.
+            log.exception("#%d met an unexpected error.", study.id)
+            state, reason = State.FAILED, f"An unexpected error, which daemon.log has in full: {error!r}"
         after = replace(study, state=state, reason=reason, progress=encode(work.progress))
         if after == study:
             return study

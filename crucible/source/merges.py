@@ -22,7 +22,7 @@ class Standing:
 
 def standing(mirror: Mirror, head: str, main: str) -> Standing:
     """Raises CrucibleError if the two share no history."""
-    fork_id = mirror.repo.merge_base(head, main)
+    fork_id = mirror.repo.merge_base(mirror.commit(head).id, main)
     if fork_id is None:
         raise CrucibleError("The branch shares no history with main. Use `crucible experiment` to play it as it is.")
     fork = str(fork_id)

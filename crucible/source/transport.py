@@ -1,5 +1,6 @@
 """The `git` program, for all that crosses a network: it honours the user's SSH config and credentials."""
 
+import os
 import re
 import threading
 from dataclasses import dataclass, field
@@ -42,6 +43,9 @@ class Remote:
         }
         options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
         env = {"GIT_TERMINAL_PROMPT": "0", "GIT_DIR": str(git_dir)}
+        if "SSH_ASKPASS" not in os.environ:
+            # Nobody is there to answer a prompt, so ssh should fail at once and say why.
+            env |= {"SSH_ASKPASS": "false", "SSH_ASKPASS_REQUIRE": "force"}
         cwd = git_dir.parent if git_dir.name == ".git" else git_dir
         if found := _CREDENTIALS.match(self.secret_url):
             user, _, password = found[2].partition(":")

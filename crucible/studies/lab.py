@@ -159,7 +159,12 @@ class Lab:
         return Compile(self.folder(build), Remote(engine.repo), engine.build_timeout_seconds)
 
     def _want_builds(self, builds: Sequence[Build]) -> None:
-        self.want(*(self._compile(build) for build in builds if self.folder(build).known_problem() is None))
+        missing = [self._compile(build) for build in builds if self.folder(build).known_problem() is None]
+        for task in missing:
+            # It was built once, and has been deleted since.
+            if task in self.finished and not self.finished[task].error:
+                del self.finished[task]
+        self.want(*missing)
 
     def _build_problem(self, build: Build) -> str:
         known = self.folder(build).known_problem()

@@ -81,7 +81,9 @@ def requeue(config: Config, store: Store, study: Study) -> Study:
         raise InputError(f"#{study.id} {what}. To play it anyway: crucible experiment {study.subject[:12]} --base REF")
     experiment = Experiment(study)
     stage = next(reversed(experiment.progress.stages), None)
-    result = stage and stage.result
+    # A stage that passed, in an experiment that then stopped short, is no result of the experiment's.
+    was_cut_short = study.state != State.FINISHED and stage and stage.result and stage.result.verdict
+    result = None if was_cut_short or not stage else stage.result
     has_room = stage and result and result.conclusion == Conclusion.BUDGET and budget(config, stage) > result.games + 1
     if study.branch and current and current.id != study.id:
         if current.state in OPEN and not has_room:

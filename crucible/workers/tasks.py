@@ -51,7 +51,7 @@ class PlayPairs:
                         order.opening,
                         self.rules,
                         play_out=order.play_out,
-                        excuse_kills=order.is_first_attempt,
+                        excuse_bad_luck=order.is_first_attempt,
                     )
                 )
             except MachineError as trouble:

@@ -64,3 +64,7 @@ def test_the_short_form_is_only_for_engines_shown_to_search_alike(engine, monkey
     assert not inspect(engine(), limit=Limit(movetime_ms=10)).short_positions
     assert not inspect(engine(uses_history=True), limit=Limit(nodes=10)).short_positions
     assert not inspect(engine(quirk="no_score"), limit=Limit(depth=1)).short_positions
+
+
+def test_a_slow_first_search_is_not_taken_for_ignoring_the_limit(engine):
+    assert inspect(engine(warm_up=3), limit=Limit(nodes=10**6)).options

@@ -98,7 +98,7 @@ def test_a_kill_from_outside_does_not_score_unless_it_recurs(play, tmp_path):
     traits = {"fault": "kill", "mark": str(tmp_path / "mark")}
     with pytest.raises(MachineError, match="stopped from outside"):
         play(**traits)
-    assert play(how={"excuse_kills": False}, **traits).games[0].ending == Ending.CRASH
+    assert play(how={"excuse_bad_luck": False}, **traits).games[0].ending == Ending.CRASH
 
 
 def test_an_engine_that_never_starts_does_not_score(play):

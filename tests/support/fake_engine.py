@@ -93,7 +93,7 @@ def go(board, words):
     is_due = len(board.move_stack) // 2 == TRAITS.get("fault_ply", 2) // 2
     if "fault" in TRAITS and unlucky and is_due and not misbehave(TRAITS["fault"]):
         return
-    time.sleep(TRAITS.get("think", 0))
+    time.sleep(TRAITS.pop("warm_up", 0) + TRAITS.get("think", 0))
     move, quirk = choose(board).uci(), TRAITS.get("quirk")
     if quirk == "bytes":
         sys.stdout.buffer.write(b"info string \xff\xfe caf\xe9\n")
@@ -144,6 +144,8 @@ def main():
                 board.push(chess.Move.from_uci(move))
         elif command == "go":
             go(board, words)
+        elif command == "stop" and "ignores" in TRAITS:
+            say(f"bestmove {choose(board)}")
         elif command == "quit":
             break
     return None
