@@ -12,7 +12,7 @@ from crucible.report.words import table
 from crucible.stats.changepoint import Probe, believe
 from crucible.stats.elo import PAIR_SCORES
 from crucible.stats.sprt import Sprt, Verdict
-from crucible.studies.hunt import drop_test, drops_for
+from crucible.studies.hunt import drops_for
 
 COMMITS = 128
 CONFIDENCE = 0.95
@@ -22,7 +22,7 @@ odds = lru_cache(chances)
 
 def hunt(strength: np.ndarray, random: np.random.Generator, known_drop: float | None) -> tuple[int | None, float, int]:
     """The step blamed, the confidence claimed and the games. A known drop needs no confirming."""
-    test, counts, games = drop_test(Sprt()), {}, 0
+    test, counts, games = Sprt().non_regression(), {}, 0
     if known_drop:
         drops, no_drop = np.array([0.5 - odds(-known_drop) @ PAIR_SCORES]), 0.0
         counts[0, COMMITS] = random.multinomial(1, odds(strength[-1]))

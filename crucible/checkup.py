@@ -123,7 +123,7 @@ def check_notifiers(config: Config) -> Check:
         check_notify(config.notify)
     except CrucibleError as error:
         return Check("config", False, str(error))
-    return Check("config", True, f"{count(len(config.engines), 'engine')}, {count(len(config.profiles), 'profile')}")
+    return Check("config", True, f"{count(len(config.engines), 'engine')}; profiles: {', '.join(config.profiles)}")
 
 
 def forecast(

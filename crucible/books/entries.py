@@ -37,7 +37,7 @@ def read_entries(path: Path) -> Iterator[tuple[int, str]]:
             lines = _lines(path, io.TextIOWrapper(data, encoding="utf-8-sig", errors="replace"))
             yield from _games(lines) if name.lower().endswith(".pgn") else _positions(lines)
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"Cannot read the book {path}: {getattr(error, 'strerror', None) or error}.") from error
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from crucible.play.arbiter import engine_fen
 from crucible.play.record import Opening
 
 CHESS960_ONLY = "its castling rights need Chess960"
+FINISHED = "the game is already over"
 
 _FEN_COUNTERS = re.compile(r"(?: ([0-9]{1,4})(?: ([0-9]{1,4}))?)?(?=[ ;#]|$)")
 _FIELDS = re.compile(r"[^ ;]+ [^ ;]+ [^ ;]+ [^ ;]+")
@@ -33,7 +34,7 @@ def parse_entry(entry: str, chess960: bool) -> tuple[Opening, int]:
         moves.append(board.uci(move))
         board.push(move)
     if board.is_game_over() or board.halfmove_clock >= 100 or board.is_repetition(3):
-        raise ValueError("the game is already over")
+        raise ValueError(FINISHED)
     key = hashlib.blake2b(board.pack(ignore_counters=True), digest_size=8).digest()
     return Opening(fen, tuple(moves)), int.from_bytes(key, signed=True)
 

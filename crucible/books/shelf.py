@@ -102,11 +102,12 @@ class Shelf:
         """Copy a book in, or with no path the built-in one. Raises InputError if it cannot be played."""
         stamp = path, chess960, _modified(path)
         if stamp not in self._known:
-            digest = self._copy(book_entries(path, chess960))
+            digest = self.copy(book_entries(path, chess960))
             self._known[stamp] = self._sample(digest, book_name(path, chess960), chess960)
         return self._known[stamp]
 
-    def _copy(self, entries: Iterator[tuple[int, str]]) -> str:
+    def copy(self, entries: Iterator[tuple[int, str]]) -> str:
+        """Keep entries unchecked, and return the digest that opens them."""
         self._folder.mkdir(parents=True, exist_ok=True)
         content = hashlib.sha256()
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from crucible import __version__
-from crucible.cli import book, daemon, experiments, main_lane, match, setup, statistics
+from crucible.cli import book, daemon, decisions, evidence, experiments, main_lane, match, setup, statistics
 from crucible.errors import CrucibleError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -32,6 +32,11 @@ for command in (
     main_lane.bisect,
     main_lane.gate,
     main_lane.export,
+    evidence.census,
+    decisions.check,
+    decisions.judge,
+    evidence.features,
+    evidence.ablate,
     match.match,
     statistics.sprt,
     statistics.estimate,

@@ -30,6 +30,8 @@ Wait = Annotated[bool, typer.Option("--wait", help="Show progress and the result
 StudyId = Annotated[str, typer.Argument(metavar="ID", help="An experiment's number, or a branch's name.")]
 DevOptions = Annotated[list[str] | None, typer.Option("--dev-option", metavar="K=V", help="A UCI option for dev.")]
 BaseOptions = Annotated[list[str] | None, typer.Option("--base-option", metavar="K=V", help="A UCI option for base.")]
+Candidate = Annotated[str, typer.Argument(help="A branch, tag or commit.")]
+Depth = Annotated[int | None, typer.Option(min=1, max=100, metavar="N", help="The depth of each search.")]
 Chess960 = Annotated[bool, typer.Option("--chess960", help="Chess960 positions and castling.")]
 Concurrency = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Default: every usable core.")]
 Elo0 = Annotated[float | None, typer.Option(metavar="X", help="The strength under H0.")]

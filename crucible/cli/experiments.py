@@ -12,6 +12,7 @@ from crucible.cli.common import (
     DEFAULT_CONFIG,
     AsJson,
     BaseOptions,
+    Candidate,
     ConfigPath,
     DevOptions,
     EngineName,
@@ -71,7 +72,7 @@ def experiments(
 
 
 def experiment(
-    candidate: Annotated[str, typer.Argument(help="A branch, tag or commit.")],
+    candidate: Candidate,
     base: Annotated[str | None, typer.Option(metavar="REF", help="What it plays against. Default: main.")] = None,
     release: Annotated[bool, typer.Option("--release", help="Play against the last tag before it.")] = False,
     profile: ProfileName = None,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from crucible.cli.common import Project, open_project, print_json
+from crucible.errors import InputError
 
 if TYPE_CHECKING:
     from crucible.config import Config
@@ -22,6 +23,17 @@ def live_view(project: Project, study: "Study") -> "View":
     return view_of(project.store, study, live_activity(project.data_dir, project.store))
 
 
+def played_match(project: Project, which: str, engine: str | None) -> int:
+    """The latest match of a study that has games. Raises InputError."""
+    from crucible.studies.steering import find_study
+
+    view = live_view(project, find_study(project.store, which, engine))
+    for match_id in reversed(view.match_ids):
+        if project.store.matches.get(match_id).tally.pairs:
+            return match_id
+    raise InputError(f"#{view.study.id} has no games.")
+
+
 def show(project: Project, study: "Study", as_json: bool) -> "View":
     view = live_view(project, study)
     print_json(view.full_json()) if as_json else print(view.page())
@@ -33,7 +45,7 @@ def queued_then_wait(project: Project, study: "Study", wait: bool, as_json: bool
         from crucible.cli.waiting import wait_for
         from crucible.report.view import write_json
 
-        view = show(project, wait_for(project, study), as_json)
+        view = show(project, wait_for(project, study)[0], as_json)
         if output:
             write_json(output, view.full_json())
         raise typer.Exit(not view.succeeded)

@@ -50,7 +50,7 @@ def timeline(
         if wait:
             from crucible.cli.waiting import wait_for
 
-            study = wait_for(project, study)
+            [study] = wait_for(project, study)
         view = TimelineView.of(store, study)
         if study.state == State.FAILED:
             raise CrucibleError(f"The timeline (#{study.id}) failed. {study.reason}")

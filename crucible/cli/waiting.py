@@ -42,38 +42,35 @@ def run_daemon(project: Project, *, until_idle: bool, timeline: bool, stream: Te
         )
 
 
-def wait_for(project: Project, study: Study) -> Study:
-    """Show progress until the study ends, playing its games whenever no daemon is there to."""
+def wait_for(project: Project, *studies: Study) -> list[Study]:
+    """Show progress until the studies end, playing their games whenever no daemon is there to."""
+    ids = {study.id for study in studies}
 
-    def latest() -> Study:
-        return project.store.studies.get(study.id) or study
+    def latest() -> list[Study]:
+        return [project.store.studies.get(study.id) or study for study in studies]
 
-    def is_open() -> bool:
-        progress.update(lambda: _rows(project, [latest()]))
-        return latest().state in OPEN and not stop.is_set()
+    def still_open() -> list[Study]:
+        return [study for study in latest() if study.state in OPEN]
+
+    def goes_on() -> bool:
+        progress.update(lambda: _rows(project, still_open()))
+        return bool(still_open()) and not stop.is_set()
 
     with stop_on_signals() as stop, Progress(sys.stderr) as progress:
-        while is_open():
+        while goes_on():
             if project.data_dir.has_runner():
                 stop.wait(_WATCH_SECONDS)
                 continue
             with (
                 suppress(DataDirBusy),
                 project.data_dir.sole_runner(),
-                closing(
-                    Session(
-                        project.config_path, project.config, project.store, lambda study_id, _: study_id == study.id
-                    )
-                ) as session,
+                closing(Session(project.config_path, project.config, project.store, lambda n, _: n in ids)) as session,
             ):
-                while is_open():
+                while goes_on():
                     session.reload_config()
                     session.step()
-    if stop.is_set() and latest().state in OPEN:
-        print(
-            f"Stopped waiting. #{study.id} stays in the queue: `crucible run` goes on with it.",
-            file=sys.stderr,
-        )
+    if stop.is_set() and (left := still_open()):
+        print(f"Stopped waiting. #{left[0].id} stays in the queue: `crucible run` goes on with it.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED)
     return latest()
 

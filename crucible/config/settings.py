@@ -17,11 +17,14 @@ from crucible.config.fields import (
     Text,
     UciOptions,
 )
+from crucible.config.services import CensusTable, Depth, Notify
 from crucible.errors import InputError, suggest
-from crucible.play.rules import MAX_DEPTH, MAX_MILLISECONDS, MAX_NODES, Adjudication, Limit, Rules
+from crucible.play.rules import MAX_MILLISECONDS, MAX_NODES, Adjudication, Limit, Rules
 from crucible.stats.sprt import Model, Sprt
 
 MAX_CONCURRENCY = 1024
+ABLATE = "ablate"
+_NON_REGRESSION = {"sprt": {"elo0": -5.0, "elo1": 0.0}}
 _Milliseconds = Annotated[int, Field(ge=0, le=MAX_MILLISECONDS)]
 _Centipawns = Annotated[int, Field(ge=0, le=30_000)]
 
@@ -29,6 +32,12 @@ _Centipawns = Annotated[int, Field(ge=0, le=30_000)]
 def matches_any(name: str, globs: list[str]) -> bool:
     """`*` also matches `/`."""
     return any(fnmatchcase(name, glob) for glob in globs)
+
+
+class Feature(Table):
+    name: Name
+    off: UciOptions = ()
+    reason: str = ""
 
 
 class EngineConfig(Table, home="under [[engines]]"):
@@ -44,13 +53,20 @@ class EngineConfig(Table, home="under [[engines]]"):
     options: UciOptions = ()
     bench_args: list[Text] | None = None
     ignore_paths: list[Text] = ["*.md", "docs/*", ".github/*", "LICENSE*"]
+    features: list[Feature] = []
+
+    @model_validator(mode="after")
+    def _features_differ(self) -> Self:
+        if len({feature.name for feature in self.features}) < len(self.features):
+            raise ValueError("two [[engines.features]] entries have the same name")
+        return self
 
 
 class TimeControl(Table, home="under [testing.time_control]"):
     base_ms: Annotated[_Milliseconds, Field(ge=1)] = 10_000
     increment_ms: _Milliseconds = 100
     nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] | None = None
-    depth: Annotated[int, Field(ge=1, le=MAX_DEPTH)] | None = None
+    depth: Depth | None = None
     movetime_ms: Annotated[_Milliseconds, Field(ge=1)] | None = None
 
     @model_validator(mode="after")
@@ -188,18 +204,13 @@ class Gate(Table):
         return by_name[name]
 
 
-class Notify(Table):
-    command: Text | None = None
-    urls: list[Text] = Field(default=[], repr=False)
-    working_dir: LocalPath = Field(default=".", validate_default=True)
-
-
 class Config(Table, home="at the top of the file"):
     data_dir: LocalPath = Field(default=".crucible", validate_default=True)
     engines: list[EngineConfig]
     testing: Testing = Field(default_factory=Testing.model_construct)
     profiles: dict[Name, Profile] = {}
     gate: Gate = Field(default_factory=Gate.model_construct)
+    census: CensusTable = Field(default_factory=CensusTable.model_construct)
     notify: Notify = Field(default={}, validate_default=True)
 
     @model_validator(mode="before")
@@ -210,6 +221,7 @@ class Config(Table, home="at the top of the file"):
         if not (isinstance(testing, dict) and isinstance(profiles, dict)):
             return document
         shared = {key: value for key, value in testing.items() if key in Conditions.model_fields}
+        profiles = profiles | {ABLATE: _overlay(_NON_REGRESSION, profiles.get(ABLATE, {}))}
         filled = {**document, "profiles": {name: _overlay(shared, table) for name, table in profiles.items()}}
         if isinstance(gate := document.get("gate"), dict) and isinstance(gate.get("profiles"), list):
             filled["gate"] = {**gate, "profiles": [_overlay(shared, table) for table in gate["profiles"]]}

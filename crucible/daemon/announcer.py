@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from crucible.config.settings import Notify
+from crucible.config.services import Notify
 from crucible.daemon.notifier import Notifier
 from crucible.layout import DataDir
 from crucible.report.kinds import view_of

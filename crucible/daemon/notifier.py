@@ -9,7 +9,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 
 from crucible import process
-from crucible.config.settings import Notify
+from crucible.config.services import Notify
 from crucible.errors import CrucibleError, InputError
 from crucible.report.result import Json
 

@@ -8,7 +8,10 @@ from datetime import UTC, datetime
 
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
+from cronsim import CronSim
 from pygit2 import GitError
+from tzlocal import get_localzone
 
 from crucible.config import Config, EngineConfig
 from crucible.errors import CrucibleError
@@ -28,17 +31,30 @@ class Poll:
     problem: str = ""
 
 
+class CronTrigger(BaseTrigger):  # type: ignore[misc]
+    """APScheduler's own counts weekdays from Monday, and wants both of the day fields to match. Cron does neither."""
+
+    def __init__(self, line: str) -> None:
+        self._line = line
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime | None:
+        return next(CronSim(self._line, (previous_fire_time or now).astimezone(get_localzone())), None)
+
+
 class Poller:
     def __init__(self, data_dir: DataDir) -> None:
         self._data_dir = data_dir
         self._stop = threading.Event()
         self.polls: queue.SimpleQueue[Poll] = queue.SimpleQueue()
+        self.census_is_due = threading.Event()
         self._jobs = BackgroundScheduler(executors={"default": ThreadPoolExecutor(_MAX_FETCHES_AT_ONCE)}, timezone=UTC)
         self._jobs.start()
 
     def watch(self, config: Config) -> None:
         """Poll these engines from now on, starting at once."""
         self._jobs.remove_all_jobs()
+        if line := config.census.schedule:
+            self._jobs.add_job(self.census_is_due.set, CronTrigger(line), misfire_grace_time=None, coalesce=True)
         for engine in config.engines:
             self._jobs.add_job(
                 self._poll,

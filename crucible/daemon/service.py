@@ -14,6 +14,7 @@ from crucible.report.words import count
 from crucible.source.mirror import Mirror
 from crucible.store.database import StoreError
 from crucible.studies.branches import follow_branches
+from crucible.studies.census_requests import census_live_branches
 from crucible.studies.timeline import follow_timelines
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,8 @@ class Daemon:
             if self._session.reload_config():
                 self._watch()
             self._take_polls()
+            if self._poller.census_is_due.is_set():
+                self._queue_censuses()
             self._session.step()
         except (StoreError, OSError) as error:
             self._session.start_over()
@@ -74,6 +77,15 @@ class Daemon:
         self._unpolled = {engine.name for engine in self._session.config.engines}
         self._never_reached.clear()
         self._poller.watch(self._session.config)
+
+    def _queue_censuses(self) -> None:
+        session = self._session
+        self._poller.census_is_due.clear()
+        for engine in session.config.engines:
+            if (mirror := Mirror(session.data_dir, engine)).has_main():
+                for problem in census_live_branches(session.config, session.store, mirror):
+                    log.warning("No census of %s", problem)
+        session.runner.reread()
 
     def _take_polls(self) -> None:
         latest: dict[str, Poll] = {}

@@ -35,7 +35,7 @@ class Session:
         self._stamp: tuple[int, int] | None = None
         self._seen = self._file_stamp(), time.monotonic()
         self._problems: dict[str, str] = {}
-        self._site = Site(self.data_dir, store, Shelf(self.data_dir.books), config)
+        self._site = Site(self.data_dir, store, Shelf(self.data_dir.books), config, _slots(config))
         self._workers = LocalWorkers(_slots(config))
         self.runner = Runner(self._site, self._workers, accepts)
         self._announcer = Announcer(self.data_dir, store)
@@ -90,6 +90,7 @@ class Session:
         if _slots(config) != self._workers.slots:
             self.runner.interrupt()
             self._workers.resize(_slots(config))
+            self._site.cores = _slots(config)
         self.runner.reread(advance_all=True)
         return True
 

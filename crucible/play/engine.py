@@ -40,6 +40,8 @@ class Launch:
     options: tuple[tuple[str, str | None], ...] = ()
     short_positions: bool = False
     """It searches alike when told only the moves since the last capture or pawn move."""
+    restarts: bool = False
+    """Each game gets a new process."""
 
 
 class EngineFault(Exception):

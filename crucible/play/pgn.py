@@ -13,8 +13,8 @@ from crucible.play.record import (
     Ending,
     Game,
     Opening,
-    Trace,
 )
+from crucible.play.replay import plies
 from crucible.play.rules import Limit, Rules
 
 _LINE_LENGTH = 79
@@ -47,19 +47,11 @@ def game_pgn(game: Game, opening: Opening, rules: Rules, roster: Mapping[str, st
 
 
 def _moves(board: chess.Board, opening: Opening, game: Game) -> Iterator[str]:
-    trace = Trace.unpack(game.trace)
-    plies = [(chess.Move.from_uci(move), "book") for move in opening.moves]
-    plies += [
-        (
-            chess.Move.from_packed(trace.moves[2 * ply : 2 * ply + 2]),
-            f"{_score(trace.scores[ply], trace.depths[ply])}{trace.milliseconds[ply] / 1000:.3f}s",
-        )
-        for ply in range(game.plies)
-    ]
     number = f"{board.fullmove_number}... "
-    for move, comment in plies:
+    for move, score, depth, milliseconds in plies(opening, game):
         if board.turn:
             number = f"{board.fullmove_number}. "
+        comment = "book" if milliseconds is None else f"{_score(score, depth)}{milliseconds / 1000:.3f}s"
         yield f"{number}{board.san_and_push(move)} {{{comment}}}"
         number = ""
 

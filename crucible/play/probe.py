@@ -12,6 +12,7 @@ from crucible.play.offered import check_options, offered_options
 from crucible.play.options import Options
 from crucible.play.record import Ending, Opening
 from crucible.play.rules import Limit, Rules
+from crucible.play.searches import at_depth, choose_depth
 
 Search = tuple[bytes, int, int | None]
 """A move, its score and the nodes that it took."""
@@ -29,13 +30,15 @@ _SHORT_FORM_PLIES = 100
 _FIRST_PLIES = 6
 
 _OPENING = Opening(chess.STARTING_FEN, ("e2e4", "c7c5", "g1f3", "d7d6", "d2d4", "c5d4", "f3d4", "g8f6", "b1c3"))
-_SAMPLE_OPENINGS = (
+SAMPLE_OPENINGS = (
     _OPENING,
     Opening("r2q1rk1/pp1nbppp/2p1pn2/3p4/2PP4/1PN1PN1P/P2B1PP1/R2QK2R w KQ - 1 11"),
     Opening("2r2rk1/1p3ppp/p3p3/3n4/3P4/P2B1P2/1P4PP/2R2RK1 b - - 2 21"),
     Opening("8/5pk1/6p1/R6p/P6P/6P1/r4PK1/8 w - - 3 41"),
 )
 _SAMPLE_PLIES = 4
+_ALIKE_PLIES = 50
+_SAMPLE_SECONDS = 10.0
 
 
 def inspect(binary: Path, cwd: Path, required: Options, optional: Options, rules: Rules) -> Launch:
@@ -48,6 +51,8 @@ def inspect(binary: Path, cwd: Path, required: Options, optional: Options, rules
             required = (*required, ("UCI_Chess960", "true"))
         launch = replace(engine.launch, options=check_options(offered, required, optional))
         engine.configure(launch)
+        if rules.fresh_state:
+            launch = replace(launch, restarts=not _forgets_games(launch, rules))
         if rules.limit.base_ms is not None:
             return launch
         try:
@@ -59,12 +64,36 @@ def inspect(binary: Path, cwd: Path, required: Options, optional: Options, rules
 
 def sample_searches(launch: Launch, rules: Rules) -> list[Search] | None:
     """Search a fixed set of positions repeatably. None if the engine faults on them."""
-    fixed = replace(rules, limit=Limit(depth=3)) if rules.limit.is_timed else rules
     with Engine(launch) as engine:
+        return _samples(engine, rules)
+
+
+def play_alike(launches: tuple[Launch, Launch], rules: Rules) -> bool:
+    """Whether two engines play the same few games against themselves at a fixed depth, node for node."""
+    fixed = replace(rules, hang_seconds=_SAMPLE_SECONDS)
+    fixed = at_depth(fixed, choose_depth(launches[1], SAMPLE_OPENINGS, fixed))
+    with Engine(launches[0]) as dev, Engine(launches[1]) as base:
         try:
-            return [s for opening in _SAMPLE_OPENINGS for s in _self_play(engine, opening, fixed, _SAMPLE_PLIES)[0]]
+            return all(
+                _self_play(dev, opening, fixed, _ALIKE_PLIES)[0] == _self_play(base, opening, fixed, _ALIKE_PLIES)[0]
+                for opening in SAMPLE_OPENINGS
+            )
         except EngineFault:
-            return None
+            return False
+
+
+def _samples(engine: Engine, rules: Rules) -> list[Search] | None:
+    fixed = replace(rules, limit=Limit(depth=3), hang_seconds=_SAMPLE_SECONDS) if rules.limit.is_timed else rules
+    try:
+        return [s for opening in SAMPLE_OPENINGS for s in _self_play(engine, opening, fixed, _SAMPLE_PLIES)[0]]
+    except EngineFault:
+        return None
+
+
+def _forgets_games(launch: Launch, rules: Rules) -> bool:
+    with Engine(launch) as engine:
+        first = _samples(engine, rules)
+        return first is not None and None not in (nodes for *_, nodes in first) and first == _samples(engine, rules)
 
 
 def _check_obedience(engine: Engine, rules: Rules) -> None:

@@ -11,6 +11,9 @@ MATE = 32_000
 MAX_CP = 30_000
 NO_SCORE = -32_768
 
+LOCAL = "local"
+"""The name of the daemon's own machine, among workers."""
+
 # A game's result is White's half points.
 BLACK_WINS, DRAW, WHITE_WINS = 0, 1, 2
 RESULT_TEXT = {BLACK_WINS: "0-1", DRAW: "1/2-1/2", WHITE_WINS: "1-0"}
@@ -110,3 +113,6 @@ class Pair:
     """The two games have the same moves, as far as they are scored."""
     mirrored_to_end: bool
     seconds: float
+    worker: str = LOCAL
+    clock_factor: float = 1.0
+    """What the clock was multiplied by, to make up for the worker's speed."""

@@ -87,6 +87,8 @@ class Rules:
     chess960: bool = False
     time_margin_ms: int = 50
     hang_seconds: float | None = None
+    fresh_state: bool = False
+    """No game may be swayed by an earlier one, even if `ucinewgame` does not see to that."""
 
     @property
     def move_seconds(self) -> float:

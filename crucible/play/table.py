@@ -55,7 +55,7 @@ class Table:
         for seat, launch in enumerate(launches):
             if engine := self._seats.get(seat):
                 try:
-                    if engine.launch == launch:
+                    if engine.launch == launch and not launch.restarts:
                         engine.new_game()
                         continue
                 except EngineFault:

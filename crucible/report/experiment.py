@@ -1,5 +1,6 @@
 """An experiment: its name, what it tests, its verdict and the next step."""
 
+from enum import StrEnum
 from functools import cached_property
 
 from crucible.matches.spec import Build, option_differences
@@ -24,6 +25,12 @@ _MORE_EVIDENCE = {
     Conclusion.END_OF_BOOK: "use a larger opening_book or a clock, and run `crucible requeue {id}`",
     Conclusion.EQUAL_PLAY: "test it at a limit that exercises the change: a clock, for speed or time management",
 }
+
+
+class Ablation(StrEnum):
+    RETIRE = "retire"
+    KEEP = "keep"
+    TOO_CLOSE = "too_close"
 
 
 class ExperimentView(View):
@@ -53,6 +60,28 @@ class ExperimentView(View):
         has_stages_left = len(self.stages) < len(self.progress.profiles)
         return None if self.result.verdict == Verdict.H1 and has_stages_left else self.result.verdict
 
+    @property
+    def decision(self) -> Ablation | None:
+        """For an ablation that has finished: what to do with the feature."""
+        if not self.request.feature or self.study.state != State.FINISHED:
+            return None
+        if self.verdict == Verdict.H1 and not self.progress.switch_did_nothing:
+            return Ablation.RETIRE
+        return Ablation.KEEP if self.verdict == Verdict.H0 else Ablation.TOO_CLOSE
+
+    @property
+    def was_never_exercised(self) -> bool:
+        saw_nothing = self.result.tally.all_mirrored or self.progress.switch_did_nothing
+        return self.decision == Ablation.TOO_CLOSE and saw_nothing
+
+    @property
+    def match_ids(self) -> list[int]:
+        return [stage.match_id for stage in self.progress.stages]
+
+    @property
+    def commit_block(self) -> str | None:
+        return "\n\n".join(stage.paste_block() for stage in self.stages if stage.tally.pairs) or None
+
     @cached_property
     def differences(self) -> list[str]:
         """All that differs between the arms. The default name and "what it tests" both come from this."""
@@ -63,6 +92,8 @@ class ExperimentView(View):
 
     @property
     def default_name(self) -> str:
+        if self.request.feature:
+            return one_line(f"Without {self.request.feature}")
         if not self.differences:
             return one_line(f"A/A at {self.request.dev_ref}")
         return one_line(f"Release {self.request.dev_ref}" if self.request.is_release else ", ".join(self.differences))
@@ -74,19 +105,28 @@ class ExperimentView(View):
     @property
     def status(self) -> str:
         """The verdict, or the state, or both."""
+        if self.decision:
+            return f"{self.decision} ({self.verdict})"
         if self.study.state == State.FINISHED and self.verdict:
             return self.verdict
         return f"{self.study.state} ({self.verdict})" if self.verdict else self.study.state
 
     @property
     def reason(self) -> str:
+        if self.was_never_exercised:
+            what = "no game" if self.result.tally.all_mirrored else "neither the search nor the use of time"
+            return (
+                f"The rule was never exercised: switching it off changed {what}, which is no evidence. "
+                "It may be a time rule under a node limit, or its option may not be wired to it."
+            )
         if self.fairness and self.result.conclusion == Conclusion.EQUAL_PLAY:
             return "Every pair was mirrored, as it should be for a deterministic engine against itself."
         return self.study.reason or self.result.reason
 
     @property
     def fairness(self) -> Fairness | None:
-        return Fairness.of(self.result.tally) if not self.differences and self.result.tally.pairs else None
+        is_a_a = not (self.differences or self.request.feature)
+        return Fairness.of(self.result.tally) if is_a_a and self.result.tally.pairs else None
 
     @cached_property
     def other_tries(self) -> list["ExperimentView"]:
@@ -134,6 +174,12 @@ class ExperimentView(View):
     def _step_after_verdict(self) -> str:
         if fairness := self.fairness:
             return "nothing: go on testing" if fairness.looks_fair else "mend the set-up before trusting verdicts"
+        if self.decision in (Ablation.RETIRE, Ablation.KEEP):
+            return "keep the rule" if self.decision == Ablation.KEEP else "remove the rule: main is no worse without it"
+        if self.was_never_exercised:
+            return "check the option, or ablate it under a limit that exercises the rule"
+        if self.request.is_confirmation and self.verdict != Verdict.INCONCLUSIVE:
+            return f"run `crucible judge {self.study.id}`"
         if self.verdict == Verdict.H1:
             if not self.study.branch:
                 return "release it" if self.request.is_release else "merge or adopt the change"
@@ -168,6 +214,8 @@ class ExperimentView(View):
             ],
             "profile": self.result.stage.profile if self.result.stage else next(iter(progress.profiles), None),
             "stages": [{"profile": stage.stage and stage.stage.profile, **stage.as_json()} for stage in self.stages],
+            "feature": self.request.feature,
+            "decision": self.decision,
             "bench": progress.checked_bench,
             "fairness": self.fairness.as_json() if self.fairness else None,
         }

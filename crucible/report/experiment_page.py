@@ -54,7 +54,7 @@ def experiment_json(view: ExperimentView) -> Json:
         **view.as_json(),
         "history": [each.as_json() for each in history(view)],
         "evidence": [each.as_json() for each in evidence(view.store, view.result)],
-        "commit_block": _commit_block(view),
+        "commit_block": view.commit_block,
     }
 
 
@@ -96,10 +96,6 @@ def experiment_page(view: ExperimentView) -> str:
             for v in related
         ]
         sections.append("History\n" + table(["ID", "Commit", "Try", "Status", "Games", "Elo", "Title"], body))
-    if block := _commit_block(view):
+    if block := view.commit_block:
         sections.append(f"For the commit message:\n\n{block}")
     return "\n\n".join(sections)
-
-
-def _commit_block(view: ExperimentView) -> str | None:
-    return "\n\n".join(stage.paste_block() for stage in view.stages if stage.tally.pairs) or None

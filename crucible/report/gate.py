@@ -6,7 +6,7 @@ from pathlib import Path
 from crucible.layout import DataDir
 from crucible.report.result import Json, Result
 from crucible.report.view import View
-from crucible.report.words import count, table
+from crucible.report.words import Table, count
 from crucible.stats.elo import moments
 from crucible.store.codec import decode
 from crucible.studies.records import GateProgress, GateRequest
@@ -89,7 +89,14 @@ class GateView(View):
             "summary": self.headline,
         }
 
-    def page(self) -> str:
+    @property
+    def match_ids(self) -> list[int]:
+        return [result.stage.match_id for *_, result in self.results if result.stage]
+
+    def facts(self) -> list[tuple[str, str]]:
+        return [("Note", reason) for reason in sorted({result.reason for *_, result in self.results} - {""})]
+
+    def tables(self) -> list[Table]:
         gaps = {2 * n: f"{d:+z.2f} ± {error:.2f}" for n, (d, error) in enumerate(self.progress.differences[1:])}
         body = [
             [
@@ -105,8 +112,7 @@ class GateView(View):
             for n, (side, other, r) in enumerate(self.results)
         ]
         header = ["Side", "Against", "W/D/L", "Score", "Elo", "LOS", "Difference", "Faults"]
-        reasons = sorted({result.reason for *_, result in self.results} - {""})
-        return "\n\n".join([super().page(), *[table(header, body)] * bool(body), *reasons])
+        return [Table("Matches", header, body)]
 
 
 def _score(result: Result) -> float | None:

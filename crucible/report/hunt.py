@@ -3,8 +3,9 @@
 from functools import cached_property
 
 from crucible.report.result import Json, Result
+from crucible.report.timeline import links_table
 from crucible.report.view import View
-from crucible.report.words import count, table
+from crucible.report.words import Table, count
 from crucible.scheduler import Lane
 from crucible.store.codec import decode
 from crucible.studies.records import Finding, HuntProgress, HuntRequest, Link
@@ -101,19 +102,18 @@ class HuntView(View):
             "matches": [{"base_commit": link.base, "dev_commit": link.dev, **r.as_json()} for link, r in self.matches],
         }
 
-    def page(self) -> str:
-        posterior, sections = self.progress.posterior, [super().page()]
+    @property
+    def match_ids(self) -> list[int]:
+        return [link.match_id for link, _ in self.matches if link.match_id]
+
+    def tables(self) -> list[Table]:
+        posterior = self.progress.posterior if self.suspects else {}
         likely = sorted((c for c in posterior if posterior[c] >= 0.005), key=lambda c: -posterior[c])[:_SUSPECTS_SHOWN]
-        if likely and self.suspects:
-            body = [
-                [c[:8], f"{posterior[c]:.1%}", self._title(c) + " (cannot play)" * (c in self.progress.unplayable)]
-                for c in likely
-            ]
-            sections.append(table(["Suspect", "Chance", "Title"], body))
-        if self.matches:
-            body = [[link.base[:8], link.dev[:8], str(r.tally.games), r.figures.elo_text] for link, r in self.matches]
-            sections.append(table(["Older", "Newer", "Games", "Elo of the newer"], body))
-        return "\n\n".join(sections)
+        suspects = [
+            [c[:8], f"{posterior[c]:.1%}", self._title(c) + " (cannot play)" * (c in self.progress.unplayable)]
+            for c in likely
+        ]
+        return [Table("Suspects", ["Suspect", "Chance", "Title"], suspects), links_table(self.matches)]
 
     def _title(self, commit: str) -> str:
         return next(revision.title for revision in self.progress.line if revision.commit == commit)

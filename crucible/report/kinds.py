@@ -1,6 +1,7 @@
 """The view of each kind of study."""
 
 from crucible import __version__
+from crucible.report.census import CensusView
 from crucible.report.experiment_page import ExperimentReport
 from crucible.report.gate import GateView
 from crucible.report.hunt import HuntView
@@ -17,6 +18,7 @@ _VIEWS: dict[str, type[View]] = {
     records.TIMELINE: TimelineView,
     records.HUNT: HuntView,
     records.GATE: GateView,
+    records.CENSUS: CensusView,
 }
 
 
@@ -30,5 +32,7 @@ def everything(store: Store, engine: str | None) -> Json:
     for kind in _VIEWS:
         views = (view_of(store, study) for study in store.studies.of_kind(kind, engine, history=True))
         # An experiment's full form repeats its whole branch's history, which the list already holds.
-        results[f"{kind}s"] = [view.as_json() if kind == records.EXPERIMENT else view.full_json() for view in views]
+        results[kind + ("es" if kind.endswith("s") else "s")] = [
+            view.as_json() if kind == records.EXPERIMENT else view.full_json() for view in views
+        ]
     return results

@@ -7,7 +7,7 @@ from crucible.matches.tally import FAILURES, UNSOUND_ADJUDICATION
 from crucible.report.plot import plot
 from crucible.report.result import Json, Result
 from crucible.report.view import View
-from crucible.report.words import count, table
+from crucible.report.words import Table, count
 from crucible.scheduler import Lane
 from crucible.source.revision import Revision
 from crucible.stats.sprt import Verdict
@@ -29,15 +29,19 @@ class Entry:
 
     @property
     def is_regression(self) -> bool:
-        """Clearly worse than its predecessor. H0Accepted alone says only that it is no gain."""
-        estimate = self.result.figures.estimate if self.result else None
-        if not self.result or not estimate:
-            return False
-        return (
-            estimate.los < _REGRESSION_LOS
-            if estimate.los is not None
-            else self.result.tally.losses - self.result.tally.wins >= 16
-        )
+        return self.result is not None and _is_clear_loss(self.result)
+
+    def row(self) -> list[str]:
+        revision, result = self.revision, self.result
+        status = (self.problem or "").partition(":")[0].partition(".")[0] or self.verdict or self.state
+        return [
+            revision.commit[:8],
+            _rating_text(self.rating) if self.rating else "",
+            result.figures.elo_text if result else "",
+            str(result.tally.games) if result else "",
+            status + " ▼ regression" * self.is_regression,
+            "".join(f"[{tag}] " for tag in revision.tags) + revision.title[:50],
+        ]
 
     def as_json(self) -> Json:
         revision = self.revision
@@ -97,7 +101,10 @@ class TimelineView(View):
 
     @cached_property
     def matches(self) -> list[tuple[Link, Result]]:
-        found = [(link, self.store.matches.get(link.match_id)) for link in self.progress.links if link.match_id]
+        return self.played(self.progress.links)
+
+    def played(self, links: list[Link]) -> list[tuple[Link, Result]]:
+        found = [(link, self.store.matches.get(link.match_id)) for link in links if link.match_id]
         unsound = FAILURES | UNSOUND_ADJUDICATION
         return [
             (link, Result(match.tally, match.spec))
@@ -151,31 +158,43 @@ class TimelineView(View):
             "matches": [{"base_commit": link.base, "dev_commit": link.dev, **r.as_json()} for link, r in self.matches],
         }
 
-    def page(self) -> str:
-        body = []
-        for entry in self.entries:
-            revision, result = entry.revision, entry.result
-            status = (entry.problem or "").partition(":")[0].partition(".")[0] or entry.verdict or entry.state
-            body.append(
-                [
-                    revision.commit[:8],
-                    _rating_text(entry.rating) if entry.rating else "",
-                    result.figures.elo_text if result else "",
-                    str(result.tally.games) if result else "",
-                    status + " ▼ regression" * entry.is_regression,
-                    "".join(f"[{tag}] " for tag in revision.tags) + revision.title[:50],
-                ]
-            )
+    @property
+    def match_ids(self) -> list[int]:
+        return [link.match_id for link in self.progress.links if link.match_id]
+
+    def shows_a_regression_at(self, commit: str) -> bool:
+        """Against its own parent, so that no bridged commit shares the blame."""
+        line = [revision.commit for revision in self.progress.line]
+        parent = line[line.index(commit) - 1] if commit in line[1:] else None
+        links = [link for link in self.progress.links if (link.base, link.dev) == (parent, commit)]
+        return any(_is_clear_loss(result) for _, result in self.played(links))
+
+    def tables(self) -> list[Table]:
+        return [commits_table(self.entries)]
+
+    def listings(self) -> list[tuple[str, str]]:
+        if sum(bool(entry.rating) for entry in self.entries) < 2:
+            return []
         marks = [
             "▼" if e.is_regression else "T" if e.revision.tags else "x" if e.problem else " " for e in self.entries
         ]
-        sections = [super().page()]
-        if body:
-            sections.append(table(["Commit", "Elo", "vs previous", "Games", "Status", "Title"], body))
-        if sum(bool(entry.rating) for entry in self.entries) > 1:
-            legend = "● Elo from the first commit, ░ 95% interval, T tag, ▼ regression, x cannot play"
-            sections.append(f"{plot([entry.rating for entry in self.entries], marks)}\n{legend}")
-        return "\n\n".join(sections)
+        legend = "● Elo from the first commit, ░ 95% interval, T tag, ▼ regression, x cannot play"
+        return [(legend, plot([entry.rating for entry in self.entries], marks))]
+
+
+def commits_table(entries: list[Entry]) -> Table:
+    return Table("Commits", ["Commit", "Elo", "vs previous", "Games", "Status", "Title"], [e.row() for e in entries])
+
+
+def links_table(matches: list[tuple[Link, Result]]) -> Table:
+    body = [[link.base[:8], link.dev[:8], str(r.tally.games), r.wdl_text, r.figures.elo_text] for link, r in matches]
+    return Table("Matches", ["Older", "Newer", "Games", "W/D/L", "Elo of the newer"], body)
+
+
+def _is_clear_loss(result: Result) -> bool:
+    """H0Accepted alone says only that a commit is no gain."""
+    los = result.figures.estimate.los
+    return result.tally.losses - result.tally.wins >= 16 if los is None else los < _REGRESSION_LOS
 
 
 def _rating_text(rating: tuple[float, float]) -> str:

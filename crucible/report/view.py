@@ -1,6 +1,7 @@
 """What every front can ask of a study of any kind."""
 
 import json
+import textwrap
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Self
 
 from crucible.layout import DataDir
 from crucible.report.result import Json, Result
-from crucible.report.words import one_line
+from crucible.report.words import Table, one_line, rows
 from crucible.scheduler import Lane
 from crucible.store import Store
 from crucible.store.activity import Activity, StudyActivity
@@ -117,8 +118,26 @@ class View:
         reason = f"\n{self.study.reason}" if self.study.reason else ""
         return f"#{self.study.id} {self.name} ({self.study.engine}): {self.status}{reason}"
 
+    @property
+    def match_ids(self) -> list[int]:
+        """The matches whose games it rests on."""
+        return []
+
+    def facts(self) -> list[tuple[str, str]]:
+        return []
+
+    def tables(self) -> list[Table]:
+        return []
+
+    def listings(self) -> list[tuple[str, str]]:
+        """Captions, each with text whose layout matters."""
+        return []
+
     def page(self) -> str:
-        return f"{self.heading}\n{self.headline}"
+        top = [self.heading, self.headline * (self.headline != self.study.state), self.facts() and rows(self.facts())]
+        tables = [each.text() for each in self.tables() if each.body]
+        listings = [f"{caption}\n{textwrap.indent(text, '  ')}".rstrip() for caption, text in self.listings()]
+        return "\n\n".join(["\n".join(part for part in top if part), *tables, *listings])
 
 
 def timestamp(seconds: float) -> str:

@@ -4,6 +4,7 @@ import math
 import shutil
 import sys
 import textwrap
+from dataclasses import dataclass
 
 
 def count(number: int, noun: str) -> str:
@@ -35,6 +36,18 @@ def rows(pairs: list[tuple[str, str]]) -> str:
 def table(header: list[str], body: list[list[str]]) -> str:
     widths = [max(len(row[column]) for row in (header, *body)) for column in range(len(header))]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *body))
+
+
+@dataclass(frozen=True)
+class Table:
+    """For any front to lay out."""
+
+    title: str
+    header: list[str]
+    body: list[list[str]]
+
+    def text(self) -> str:
+        return table(self.header, [[one_line(cell) for cell in row] for row in self.body])
 
 
 def fitted_table(header: list[str], body: list[list[str]], leading: int) -> str:

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import cast
@@ -33,6 +34,11 @@ class Demand:
     studies: set[int] = field(default_factory=set)
     run: MatchRun | None = None
     launches: tuple[Launch, Launch] | None = None
+    is_batch: bool = False
+
+    def account(self, key: Key) -> Hashable:
+        """What its core time is charged to. A study's batches queue as one, like the pairs of a match."""
+        return ("batches", min(self.studies)) if self.is_batch else key
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Dispatcher:
         self.demands: dict[Key, Demand] = {}
         self._jobs: dict[int, _Job] = {}
         self._seats: dict[int, tuple[Key, float]] = {}
-        self._recent: dict[Key, tuple[float, float]] = {}
+        self._recent: dict[Hashable, tuple[float, float]] = {}
         self._troubles: Counter[Key] = Counter()
 
     def set_demands(self, demands: dict[Key, Demand]) -> None:
@@ -58,7 +64,8 @@ class Dispatcher:
         for slot, job in list(self._jobs.items()):
             if job.key not in demands:
                 self._cancel(slot)
-        self._recent = {key: value for key, value in self._recent.items() if key in demands}
+        accounts = {demand.account(key) for key, demand in demands.items()}
+        self._recent = {account: value for account, value in self._recent.items() if account in accounts}
         self._troubles = Counter({key: count for key, count in self._troubles.items() if key in demands})
         if not demands:
             self._workers.rest()
@@ -86,7 +93,7 @@ class Dispatcher:
             claim = scheduler.choose(claims, self._seat(free[0]) if free else None)
             if len(free) >= claim.width:
                 key = cast(Key, claim.key)
-                if claim.seconds_left is None:
+                if claim.seconds_left is None or self.demands[key].is_batch:
                     begun.add(key)
                 self._start(key, free[: claim.width])
             elif yielding and not claim.lane.is_background:
@@ -100,11 +107,8 @@ class Dispatcher:
         ended = []
         for done in self._workers.collect(seconds):
             job = self._jobs.pop(done.slot)
-            now = monotonic()
-            self._recent[job.key] = (
-                self._recent_seconds(job.key, now) + len(job.slots) * (now - job.started_at),
-                now,
-            )
+            now, account = monotonic(), self.demands[job.key].account(job.key)
+            self._recent[account] = self._recent_seconds(account, now) + len(job.slots) * (now - job.started_at), now
             if run := self.demands[job.key].run:
                 played = done.value if isinstance(done.value, Played) else Played([], MachineError(done.error))
                 try:
@@ -134,13 +138,16 @@ class Dispatcher:
     def _claims(self) -> list[Claim]:
         now = monotonic()
         running = {job.key for job in self._jobs.values()}
-        claims = []
+        claims: dict[Hashable, Claim] = {}
         for key, demand in self.demands.items():
-            if demand.run is None and key not in running:
-                claims.append(Claim(key, demand.lane, demand.asked_at))
-            elif demand.run and demand.run.can_deal:
-                claims.append(self._match_claim(demand, demand.run, now))
-        return claims
+            if demand.run and demand.run.can_deal:
+                claims[key] = self._match_claim(demand, demand.run, now)
+            elif demand.run is None and key not in running:
+                account, left = demand.account(key), 0.0 if demand.is_batch else None
+                claims.setdefault(
+                    account, Claim(key, demand.lane, demand.asked_at, left, self._recent_seconds(account, now))
+                )
+        return list(claims.values())
 
     def _match_claim(self, demand: Demand, run: MatchRun, now: float) -> Claim:
         slots = self._workers.slots
@@ -151,8 +158,8 @@ class Dispatcher:
         recent = self._recent_seconds(run.id, now) + self.cores_on(run.id) * pair_seconds
         return Claim(run.id, demand.lane, demand.asked_at, seconds_left, recent, width)
 
-    def _recent_seconds(self, key: Key, now: float) -> float:
-        seconds, then = self._recent.get(key, (0.0, now))
+    def _recent_seconds(self, account: Hashable, now: float) -> float:
+        seconds, then = self._recent.get(account, (0.0, now))
         return seconds * math.exp((then - now) / _RECENT_SECONDS)
 
     def _seat(self, slot: int) -> Seat | None:

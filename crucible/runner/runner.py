@@ -129,6 +129,7 @@ class Runner:
     def _advance(self, study: Study) -> Study | None:
         lab = self._labs.setdefault(study.id, Lab(self._site))
         lab.wanted_tasks.clear()
+        lab.batches.clear()
         lab.wanted_matches.clear()
         work = work_on(study)
         try:
@@ -155,7 +156,8 @@ class Runner:
         return updated
 
     def _waiting_state(self, study: Study, lab: Lab) -> State:
-        if any(self._store.matches.get(want.match_id).started for want in lab.wanted_matches):
+        is_in_batches = any(self._dispatcher.cores_on(task) or task in lab.finished for task in lab.batches)
+        if is_in_batches or any(self._store.matches.get(want.match_id).started for want in lab.wanted_matches):
             return State.RUNNING
         if not lab.wanted_tasks and not lab.wanted_matches:
             return State.QUEUED
@@ -181,6 +183,7 @@ class Runner:
                 demand = demands.setdefault(key, Demand(lane, study.created_at))
                 demand.lane = min(demand.lane, lane)
                 demand.studies.add(study_id)
+                demand.is_batch |= key in lab.batches
             for want in lab.wanted_matches:
                 demands[want.match_id].launches = want.launches
                 # The smallest budget first, so that each study gets exactly the games that it asked for.

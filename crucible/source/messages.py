@@ -12,6 +12,10 @@ def profile_trailer(message: str) -> str | None:
     return found[-1] if found else None
 
 
+def claims_no_functional_change(message: str) -> bool:
+    return bool(re.search(r"(?i)\b(no|non)[ -]?functional changes?\b", message))
+
+
 def claimed_bench(message: str) -> int | None:
     found = _BENCH.findall(message)
     return int(re.sub(r"\D", "", found[-1])) if found else None

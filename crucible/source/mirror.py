@@ -33,6 +33,13 @@ class Heads:
     def main_commit(self) -> str:
         return self.commits[self.main]
 
+    def experimental(self, engine: EngineConfig) -> dict[str, str]:
+        return {
+            branch: commit
+            for branch, commit in self.commits.items()
+            if matches_any(branch, engine.experimental_branches) and branch not in (self.main, *engine.branches)
+        }
+
 
 class Mirror:
     """For one thread. Commits are full hashes."""
@@ -67,9 +74,13 @@ class Mirror:
             commits = self.refs(_HEADS)
             if not self.engine.branches and (commits != before or _DEFAULT_BRANCH_KEY not in self.repo.config):
                 self.repo.config[_DEFAULT_BRANCH_KEY] = self._default_branch(commits, stop)
-            heads = Heads(self.main_branch, commits)
-        if heads.main not in commits:
-            raise InputError(f"{self.remote.url} has no branch {heads.main!r}.{suggest(heads.main, commits)}")
+            return self.heads()
+
+    def heads(self) -> Heads:
+        """As the last fetch left them. Raises CrucibleError if main is not among them."""
+        heads = Heads(self.main_branch, self.refs(_HEADS))
+        if heads.main not in heads.commits:
+            raise InputError(f"{self.remote.url} has no branch {heads.main!r}.{suggest(heads.main, heads.commits)}")
         return heads
 
     @property

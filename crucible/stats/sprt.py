@@ -1,7 +1,7 @@
 """The question that a sequential probability ratio test asks."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal
 
@@ -45,6 +45,10 @@ class Sprt:
         if games < self.min_games or lower < llr < upper:
             return None
         return Verdict.H1 if llr >= upper else Verdict.H0
+
+    def non_regression(self) -> "Sprt":
+        """H0 is a drop as large as the gap between these bounds, and H1 is none."""
+        return replace(self, elo0=-min(self.elo1 - self.elo0, MAX_ELO_BOUND), elo1=0.0)
 
     def __str__(self) -> str:
         return f"[{self.elo0:g}, {self.elo1:g}] {self.model}"

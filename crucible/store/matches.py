@@ -44,8 +44,9 @@ class Matches:
     def find_or_add(self, spec: MatchSpec) -> Match:
         found = self._db.value("SELECT id FROM matches WHERE identity = ?", spec.identity)
         if found is None:
-            row = spec.identity, spec.dev.key, spec.base.key, encode(spec), encode(Tally())
-            sql = "INSERT INTO matches (identity, dev_key, base_key, spec, tally) VALUES (?, ?, ?, ?, ?)"
+            options = json.dumps([spec.dev.all_options, spec.base.all_options])
+            row = spec.identity, spec.dev.key, spec.base.key, encode(spec), options, encode(Tally())
+            sql = "INSERT INTO matches (identity, dev_key, base_key, spec, options, tally) VALUES (?, ?, ?, ?, ?, ?)"
             found = self._db.run(sql, *row).lastrowid
         return self.get(found)
 
@@ -63,7 +64,7 @@ class Matches:
         now = time.time()
         with self._db.transaction():
             self._db.run_many(
-                "INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 ((match_id, number, *_pair_row(draw, pair), now) for number, (draw, pair) in numbered),
             )
             self._db.run_many(
@@ -109,7 +110,7 @@ class Matches:
 
 def _pair_row(draw: Draw, pair: Pair) -> tuple[object, ...]:
     opening = draw.cursor, draw.key, draw.opening.fen, " ".join(draw.opening.moves)
-    return *opening, dev_points(pair), pair.mirrored, pair.mirrored_to_end, pair.seconds
+    return *opening, dev_points(pair), pair.mirrored, pair.mirrored_to_end, pair.seconds, pair.worker, pair.clock_factor
 
 
 def _game_row(game: Game) -> tuple[object, ...]:

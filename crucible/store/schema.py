@@ -3,6 +3,8 @@
 Never edit a released step: add one.
 """
 
+from crucible.store.views import VIEWS
+
 MIGRATIONS: list[tuple[str, ...]] = [
     (
         """CREATE TABLE matches (
@@ -11,6 +13,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
             dev_key TEXT NOT NULL,
             base_key TEXT NOT NULL,
             spec TEXT NOT NULL,
+            options TEXT NOT NULL,
             tally TEXT NOT NULL,
             started_at REAL
         )""",
@@ -26,6 +29,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
             mirrored INTEGER NOT NULL,
             mirrored_to_end INTEGER NOT NULL,
             seconds REAL NOT NULL,
+            worker TEXT NOT NULL,
+            clock_factor REAL NOT NULL,
             played_at REAL NOT NULL,
             PRIMARY KEY (match_id, number)
         ) WITHOUT ROWID""",
@@ -63,6 +68,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "CREATE INDEX studies_by_branch ON studies (branch)",
         "CREATE INDEX studies_by_subject ON studies (subject)",
         "CREATE INDEX current_studies ON studies (kind, engine) WHERE is_current",
+        "CREATE INDEX studies_by_feature ON studies (json_extract(request, '$.feature'), kind, engine)",
         """CREATE TABLE outcomes (
             id INTEGER PRIMARY KEY,
             study TEXT NOT NULL,
@@ -71,5 +77,6 @@ MIGRATIONS: list[tuple[str, ...]] = [
         )""",
         "CREATE INDEX unannounced_outcomes ON outcomes (id) WHERE NOT announced",
         "CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        *VIEWS,
     ),
 ]

@@ -101,6 +101,11 @@ class Studies:
     def about(self, subject: str, engine: str) -> list[Study]:
         return self._select("subject = ? AND engine = ?", subject, engine)
 
+    def of_feature(self, kind: str, engine: str, feature: str) -> list[Study]:
+        """Newest first."""
+        where = "is_current AND kind = ? AND engine = ? AND json_extract(request, '$.feature') = ?"
+        return self._select(where, kind, engine, feature)[::-1]
+
     def _select(self, where: str, *parameters: object) -> list[Study]:
         studies = []
         for row in self._db.run(f"{_SELECT} WHERE {where} ORDER BY id", *parameters).fetchall():

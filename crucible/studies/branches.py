@@ -4,7 +4,6 @@ import logging
 from dataclasses import replace
 
 from crucible.config import Config
-from crucible.config.settings import matches_any
 from crucible.errors import CrucibleError
 from crucible.source import merges
 from crucible.source.mirror import Heads, Mirror
@@ -21,11 +20,7 @@ log = logging.getLogger(__name__)
 
 def follow_branches(store: Store, config: Config, mirror: Mirror, heads: Heads) -> None:
     engine = mirror.engine
-    live = {
-        branch: commit
-        for branch, commit in heads.commits.items()
-        if matches_any(branch, engine.experimental_branches) and branch not in (heads.main, *engine.branches)
-    }
+    live = heads.experimental(engine)
     for study in store.studies.of_kind(EXPERIMENT, engine.name):
         if study.branch is None or live.get(study.branch) == study.subject:
             live.pop(study.branch or "", None)

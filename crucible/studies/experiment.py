@@ -13,6 +13,7 @@ from crucible.source.messages import claimed_bench, profile_trailer
 from crucible.source.mirror import Mirror
 from crucible.store.codec import decode
 from crucible.store.studies import State, Study
+from crucible.studies.exercise import was_exercised
 from crucible.studies.lab import ArmError, Lab, default_options, make_arm, settings_digest
 from crucible.studies.records import Cure, ExperimentProgress, ExperimentRequest, Pairing, Stage
 from crucible.workers.tasks import AreIdentical, Bench
@@ -38,6 +39,9 @@ class Experiment:
             stage = progress.stages[-1]
             result = lab.play(stage, budget(lab.config, stage))
             if result.conclusion != Conclusion.H1 or len(progress.stages) == len(progress.profiles):
+                is_timed = lab.store.matches.get(stage.match_id).spec.bar.rules.limit.is_timed
+                if self.request.feature and is_timed and result.conclusion == Conclusion.H1:
+                    progress.switch_did_nothing = not was_exercised(lab, stage.match_id)
                 return State.FAILED if result.conclusion in FAILURES else State.FINISHED, ""
             self._add_stage(lab, progress.profiles[len(progress.stages)])
             lab.say_once(f"#{self.study.id} passed a stage, and goes on to {progress.stages[-1].profile}.")
@@ -74,7 +78,8 @@ class Experiment:
             dev = found
         else:
             return State.MERGED, ALREADY_IN_MAIN
-        progress.profiles = lab.config.chain(choose_profile(lab.config, mirror, head, request))
+        chain = lab.config.chain(choose_profile(lab.config, mirror, head, request))
+        progress.profiles = chain[:1] if request.is_confirmation else chain
         progress.settings = self._settings(lab.config, mirror.engine)
         conditions = lab.config.conditions(progress.profiles[0])
         progress.arms = arms = make_arms(mirror, (dev, progress.base_commit), request, conditions)
@@ -132,7 +137,12 @@ class Experiment:
         conditions = lab.config.conditions(profile)
         assert self.progress.arms is not None
         dev, base = (replace(arm, defaults=default_options(conditions)) for arm in self.progress.arms)
-        match = lab.store.matches.find_or_add(MatchSpec(dev, base, lab.bar(conditions), self.request.attempt))
+        bar, seed = lab.bar(conditions), None
+        if self.request.feature:
+            bar = replace(bar, rules=replace(bar.rules, fresh_state=True))
+        if self.request.is_confirmation:
+            bar, seed = replace(bar, sprt=conditions.sprt.test().non_regression()), f"confirm {self.request.attempt}"
+        match = lab.store.matches.find_or_add(MatchSpec(dev, base, bar, self.request.attempt, seed))
         self.progress.stages.append(Stage(match.id, conditions.max_games, profile))
 
     def _settings(self, config: Config, engine: EngineConfig) -> str:
@@ -150,6 +160,8 @@ def budget(config: Config, stage: Stage) -> int:
 
 
 def choose_profile(config: Config, mirror: Mirror, commit: str, request: ExperimentRequest) -> str | None:
+    if request.is_confirmation:
+        return request.profile
     return request.profile or profile_trailer(mirror.message(commit)) or config.profile_for_branch(request.dev_ref)
 
 

@@ -7,6 +7,7 @@ from crucible.errors import CrucibleError
 from crucible.matches.spec import MatchSpec
 from crucible.matches.tally import FAILURES
 from crucible.scheduler import Lane
+from crucible.source.changes import ref_label
 from crucible.source.mirror import Mirror
 from crucible.stats.paired import gate_verdict, paired_difference
 from crucible.store.codec import decode, encode
@@ -14,7 +15,7 @@ from crucible.store.studies import State, Study
 from crucible.studies.duel import find_binary
 from crucible.studies.lab import Lab, Pending, make_arm
 from crucible.studies.records import GATE, Bout, GateProgress, GateRequest, Stage
-from crucible.studies.steering import clean_name, ref_label
+from crucible.studies.steering import clean_name
 
 
 def prepare_gate(

@@ -7,19 +7,20 @@ from crucible.config import Config
 from crucible.errors import CrucibleError, InputError
 from crucible.matches.tally import FAILURES, UNSOUND_ADJUDICATION
 from crucible.scheduler import Lane
+from crucible.source.changes import ref_label
 from crucible.source.history import line_of_commits
 from crucible.source.mirror import Mirror
 from crucible.stats.changepoint import Belief, Probe, believe, plausible_drops
 from crucible.stats.elo import TYPICAL_PAIR_DEVIATION, elo_of
 from crucible.stats.forecast import t_of
 from crucible.stats.llr import Floats
-from crucible.stats.sprt import MAX_ELO_BOUND, Sprt, Verdict
+from crucible.stats.sprt import Sprt, Verdict
 from crucible.store.codec import decode, encode
 from crucible.store.studies import State, Study
 from crucible.studies.lab import Lab, make_arm
 from crucible.studies.links import CannotPlay, Linker, find_link
 from crucible.studies.records import HUNT, Finding, HuntProgress, HuntRequest, Link, Setup
-from crucible.studies.steering import clean_name, ref_label
+from crucible.studies.steering import clean_name
 
 # Two matches between the same arms may be pooled while they are unlikely to share many openings.
 _SMALL_SHARE_OF_BOOK = 0.2
@@ -44,11 +45,6 @@ def prepare_hunt(config: Config, mirror: Mirror, good_ref: str, bad_ref: str, pr
     )
 
 
-def drop_test(sprt: Sprt) -> Sprt:
-    """H0 is a drop as large as the gap between the configured bounds, and H1 is none."""
-    return replace(sprt, elo0=-min(sprt.elo1 - sprt.elo0, MAX_ELO_BOUND), elo1=0.0)
-
-
 def drops_for(test: Sprt) -> Floats:
     return plausible_drops(-t_of(test.elo0, test) * TYPICAL_PAIR_DEVIATION / 2)
 
@@ -65,7 +61,7 @@ class Hunt:
         if progress.setup is None or progress.confirmation is None:
             conditions = lab.config.conditions(self.request.profile)
             arm = make_arm(mirror.build(self.study.subject), conditions, mirror.engine.options)
-            bar = replace(lab.bar(conditions), sprt=drop_test(conditions.sprt.test()))
+            bar = replace(lab.bar(conditions), sprt=conditions.sprt.test().non_regression())
             progress.setup, progress.max_pairs = Setup(arm, bar), conditions.max_games // 2
             progress.confirmation = Link(progress.line[0].commit, self.study.subject)
         linker, test = Linker(lab, mirror, progress.setup), progress.setup.bar.sprt

@@ -14,6 +14,7 @@ _KINDS = {
     records.TIMELINE: "timeline:Timeline",
     records.HUNT: "hunt:Hunt",
     records.GATE: "gate:Gate",
+    records.CENSUS: "census:Census",
 }
 
 

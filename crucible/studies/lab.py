@@ -61,6 +61,8 @@ class Site:
     store: Store
     shelf: Shelf
     config: Config | None = None
+    cores: int = 1
+    """On this machine."""
 
 
 class Lab:
@@ -73,6 +75,8 @@ class Lab:
         """Where the wants that follow will queue."""
         self.finished: dict[Task[object], Done] = {}
         self.wanted_tasks: dict[Task[object], Lane] = {}
+        self.batches: set[Task[object]] = set()
+        """Those of the wanted tasks that are parts of one long job."""
         self.wanted_matches: dict[MatchWant, Lane] = {}
         self._said: set[str] = set()
 
@@ -107,6 +111,15 @@ class Lab:
         if done.error:
             raise done.error
         return cast(T, done.value)
+
+    def first_of(self, batches: Sequence[Task[T]]) -> T:
+        """Like `result` for the first, which is then forgotten. The others run meanwhile."""
+        if batches[0] not in self.finished:
+            self.batches.update(batches)
+            self.want(*batches)
+        result = self.result(batches[0])
+        del self.finished[batches[0]]
+        return result
 
     def folder(self, build: Build) -> BuildFolder:
         return BuildFolder(self.site.data_dir, build)

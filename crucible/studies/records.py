@@ -13,6 +13,7 @@ DUEL = "duel"
 TIMELINE = "timeline"
 HUNT = "hunt"
 GATE = "gate"
+CENSUS = "census"
 
 
 @dataclass
@@ -50,6 +51,10 @@ class ExperimentRequest:
     dev_options: Options = ()
     base_options: Options = ()
     attempt: int = 1
+    feature: str | None = None
+    """Set for an ablation."""
+    is_confirmation: bool = False
+    """Fresh games at non-regression bounds, for a commit that is suspected of a drop."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,8 @@ class ExperimentProgress:
     settings: str = ""
     """A digest of the config that the arms and bar came from."""
     cure: Cure | None = None
+    switch_did_nothing: bool = False
+    """An ablation passed under a clock, with no sign that its arms differ."""
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ from crucible.layout import DataDir
 from crucible.matches.tally import Conclusion
 from crucible.play.options import Options
 from crucible.source.builds import forget_failures
+from crucible.source.changes import ref_label
 from crucible.source.mirror import Mirror
 from crucible.store import Store
 from crucible.store.codec import encode
 from crucible.store.studies import OPEN, State, Study
 from crucible.studies.experiment import Experiment, budget, choose_profile, make_arms
 from crucible.studies.records import EXPERIMENT, TIMELINE, ExperimentProgress, ExperimentRequest, Pairing
-from crucible.studies.steering import clean_name, ref_label, retire
+from crucible.studies.steering import clean_name, retire
 
 
 @dataclass(frozen=True)
@@ -50,22 +51,20 @@ def prepare_experiment(config: Config, mirror: Mirror, test: ManualTest) -> Stud
         dev_options=test.dev_options,
         base_options=test.base_options,
     )
-    conditions = config.conditions(choose_profile(config, mirror, dev, request))
+    return replace(manual_study(config, mirror, dev, request), name=name)
+
+
+def manual_study(config: Config, mirror: Mirror, dev: str, request: ExperimentRequest) -> Study:
+    """The request must name its base."""
+    base, conditions = str(request.named_base), config.conditions(choose_profile(config, mirror, dev, request))
     progress = ExperimentProgress(
         base,
-        main_commit=base if base_ref == heads.main else None,
+        main_commit=base if request.base_ref == mirror.main_branch else None,
         pairing=Pairing.AS_NAMED,
         arms=make_arms(mirror, (dev, base), request, conditions),
     )
     engine = mirror.engine.name
-    return Study(
-        kind=EXPERIMENT,
-        engine=engine,
-        subject=dev,
-        name=name,
-        request=encode(request),
-        progress=encode(progress),
-    )
+    return Study(kind=EXPERIMENT, engine=engine, subject=dev, request=encode(request), progress=encode(progress))
 
 
 def requeue(config: Config, store: Store, study: Study) -> Study:

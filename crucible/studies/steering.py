@@ -60,7 +60,3 @@ def retire(store: Store, study: Study, state: State, reason: str) -> Study | Non
     """Make a study history. If it is still open, it ends in the given state."""
     ended = replace(study, state=state, reason=reason) if study.state in OPEN else study
     return store.studies.update(study, replace(ended, is_current=False))
-
-
-def ref_label(ref: str, commit: str) -> str:
-    return commit[:8] if len(ref) >= 7 and commit.startswith(ref.lower()) else ref

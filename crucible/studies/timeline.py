@@ -123,5 +123,9 @@ def follow_timelines(store: Store, config: Config, mirror: Mirror, heads: Heads)
     return timelines
 
 
+def profile_name(config: Config) -> str | None:
+    return PROFILE if PROFILE in config.profiles else None
+
+
 def _conditions(config: Config) -> Conditions:
-    return config.profiles.get(PROFILE, config.testing)
+    return config.conditions(profile_name(config))

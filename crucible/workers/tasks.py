@@ -1,14 +1,18 @@
 """The kinds of work that take a worker's slot."""
 
 import filecmp
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from chess.engine import Option
 
 from crucible import process
 from crucible.errors import CrucibleError, MachineError
 from crucible.play import probe
 from crucible.play.adjudicator import open_tablebase
-from crucible.play.engine import Launch
+from crucible.play.engine import Engine, Launch
+from crucible.play.offered import offered_options
 from crucible.play.options import Options
 from crucible.play.record import Opening, Pair
 from crucible.play.rules import Rules
@@ -87,6 +91,16 @@ class Inspect:
 
 
 @dataclass(frozen=True)
+class ListOptions:
+    binary: Path
+    cwd: Path
+
+    def run(self, table: Table) -> Mapping[str, Option]:
+        with Engine(Launch(str(self.binary), str(self.cwd)), configured=False) as engine:
+            return offered_options(engine.introduction)
+
+
+@dataclass(frozen=True)
 class AreIdentical:
     """Equal scripts prove nothing, and equal executables may load different networks."""
 
@@ -99,6 +113,15 @@ class AreIdentical:
             return False
         searches = probe.sample_searches(dev, self.rules)
         return searches is not None and searches == probe.sample_searches(base, self.rules)
+
+
+@dataclass(frozen=True)
+class PlayAlike:
+    launches: tuple[Launch, Launch]
+    rules: Rules
+
+    def run(self, table: Table) -> bool:
+        return probe.play_alike(self.launches, self.rules)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,46 @@
+"""The tables of crucible.toml for what runs beside the games."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from crucible.config.fields import LocalPath, Table, Text
+from crucible.play.rules import MAX_DEPTH
+
+Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
+
+_CRON_WORDS = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+
+
+def _cron(line: str) -> str:
+    from cronsim import CronSim, CronSimError
+
+    line = _CRON_WORDS.get(line.strip(), line)
+    try:
+        if len(line.split()) != 5:
+            raise CronSimError("Wrong number of fields")
+        CronSim(line, datetime.now())
+    except CronSimError as error:
+        raise ValueError(f'must be a cron line of five fields, such as "0 3 * * *" ({str(error).lower()})') from error
+    return line
+
+
+class Notify(Table):
+    command: Text | None = None
+    urls: list[Text] = Field(default=[], repr=False)
+    working_dir: LocalPath = Field(default=".", validate_default=True)
+
+
+class CensusTable(Table):
+    schedule: Annotated[Text, AfterValidator(_cron)] | None = None
+    depth: Depth | None = None
+    positions: LocalPath | None = None

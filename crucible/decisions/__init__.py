@@ -1,0 +1,1 @@
+"""From diffs and stored evidence to what should be done with a change."""
