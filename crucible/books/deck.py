@@ -32,6 +32,9 @@ class Deck:
             self._dealt.add(key)
             self._cursor = cursor
 
+    def lap_of(self, draw: Draw) -> int:
+        return (draw.cursor - 1) // self._book.size
+
     def draw(self) -> Draw | None:
         """The next opening, or None at the end of the book."""
         while True:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from crucible import __version__
-from crucible.cli import book, daemon, decisions, evidence, experiments, main_lane, match, setup, statistics
+from crucible.cli import book, daemon, decisions, evidence, experiments, main_lane, match, setup, statistics, training
 from crucible.errors import CrucibleError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -37,6 +37,8 @@ for command in (
     decisions.judge,
     evidence.features,
     evidence.ablate,
+    training.tune,
+    training.selfplay_data,
     match.match,
     statistics.sprt,
     statistics.estimate,

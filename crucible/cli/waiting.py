@@ -14,7 +14,7 @@ from crucible.layout import DataDirBusy
 from crucible.report.kinds import view_of
 from crucible.store.activity import load_activity
 from crucible.store.studies import ACTIVE, OPEN, Study
-from crucible.studies.records import TIMELINE
+from crucible.studies.records import IDLE_SELFPLAY, TIMELINE
 
 _WATCH_SECONDS = 0.2
 _DAEMON_PLAIN_SECONDS = 60.0
@@ -24,7 +24,7 @@ def run_daemon(project: Project, *, until_idle: bool, timeline: bool, stream: Te
     from crucible.daemon.service import Daemon
 
     def accepts(_: int, kind: str) -> bool:
-        return timeline or kind != TIMELINE
+        return (timeline or kind != TIMELINE) and not (until_idle and kind == IDLE_SELFPLAY)
 
     def read_rows() -> list[Row]:
         return _rows(project, [s for s in project.store.studies.open() if s.state in ACTIVE and accepts(s.id, s.kind)])
@@ -37,7 +37,7 @@ def run_daemon(project: Project, *, until_idle: bool, timeline: bool, stream: Te
         ) as progress,
         closing(Session(project.config_path, project.config, project.store, accepts)) as session,
     ):
-        Daemon(session, stop, timeline=timeline).run(
+        Daemon(session, stop, timeline=timeline, idle_work=not until_idle).run(
             until_idle=until_idle, after_step=lambda: progress.update(read_rows)
         )
 

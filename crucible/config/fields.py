@@ -81,7 +81,9 @@ def _inside_checkout(value: str) -> str:
 
 def _component(value: str) -> str:
     if value in (".", "..") or re.search(r"[/\\]", value) or not value.isprintable() or len(value) > 60:
-        raise ValueError("must be usable as a folder's name: at most 60 characters, with no slash")
+        raise ValueError(
+            "must be usable as a folder's name: at most 60 characters, with no slash and none that is invisible"
+        )
     return value
 
 

@@ -27,21 +27,28 @@ _IN_TOML_TERMS = {
 }
 
 
-def load_config(path: Path) -> Config:
-    """Raises InputError, naming each wrong key."""
+def read_text(path: Path, if_missing: str = "") -> str:
+    """A small file that a person wrote. Raises InputError."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_CONFIG_BYTES + 1)
         if len(data) > MAX_CONFIG_BYTES:
-            raise InputError(f"{path} is over {MAX_CONFIG_BYTES >> 20} MiB, which is the limit for a config.")
-        document = tomli.loads(data.decode("utf-8-sig"))
+            raise InputError(f"{path} is over {MAX_CONFIG_BYTES >> 20} MiB, which is the limit for such a file.")
+        return data.decode("utf-8-sig")
     except FileNotFoundError:
-        raise InputError(f"There is no {path}. Write one with `crucible init`, or give --config.") from None
+        raise InputError(f"There is no {path}.{if_missing}") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path} is not UTF-8 text (line {line}). Save it as UTF-8.") from error
+
+
+def load_config(path: Path) -> Config:
+    """Raises InputError, naming each wrong key."""
+    text = read_text(path, " Write one with `crucible init`, or give --config.")
+    try:
+        document = tomli.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.{_syntax_hint(error)}") from error
     return validate(Config, document, path.absolute().parent, f"{path} has a mistake")
@@ -76,6 +83,10 @@ def _syntax_hint(error: Exception) -> str:
     line = error.doc.split("\n")[error.lineno - 1]
     if any(quote in line for quote in "“”‘’"):  # noqa: RUF001
         return ' Use straight quotes (").'
+    if odd := next((c for c in line.rstrip("\r") if not c.isprintable() and c != "\t"), None):
+        return f" That line has an invisible character, U+{ord(odd):04X}. Type it again, and save it with LF or CRLF."
+    if line.lstrip().startswith("```"):
+        return " Remove the lines of backticks."
     if "\\" in line:
         return " Write paths with / or in 'single quotes'."
     return " Text needs quotes, true and false are lower case, and decimals take a point."

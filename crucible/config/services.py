@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from crucible.config.fields import LocalPath, Table, Text
+from crucible.config.fields import Count, LocalPath, Table, Text
 from crucible.play.rules import MAX_DEPTH
 
 Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
@@ -44,3 +44,18 @@ class CensusTable(Table):
     schedule: Annotated[Text, AfterValidator(_cron)] | None = None
     depth: Depth | None = None
     positions: LocalPath | None = None
+
+
+class Training(Table):
+    output_dir: LocalPath | None = None
+    selfplay_games: Count = 1000
+    selfplay_depth: Depth = 8
+    idle_selfplay: bool = False
+    max_gb: Annotated[float, Field(gt=0, le=10**6)] = 10
+    skip_checks: bool = False
+    skip_captures: bool = False
+    skip_mates: bool = False
+
+    @property
+    def max_bytes(self) -> float:
+        return self.max_gb * 1e9

@@ -1,6 +1,7 @@
 """`crucible run`."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -11,10 +12,11 @@ from crucible.daemon.poller import Poll, Poller
 from crucible.daemon.session import Session
 from crucible.errors import CrucibleError
 from crucible.report.words import count
-from crucible.source.mirror import Mirror
+from crucible.source.mirror import Heads, Mirror
 from crucible.store.database import StoreError
 from crucible.studies.branches import follow_branches
 from crucible.studies.census_requests import census_live_branches
+from crucible.studies.selfplay_requests import follow_idle_selfplay
 from crucible.studies.timeline import follow_timelines
 
 log = logging.getLogger(__name__)
@@ -22,12 +24,16 @@ log = logging.getLogger(__name__)
 # Stored work waits this long for the first fetch, which may show that its branch has moved on.
 _FIRST_POLL_SECONDS = 10.0
 _RETRY_SECONDS = 5.0
+_IDLE_WORK_SECONDS = 5.0
 
 
 class Daemon:
-    def __init__(self, session: Session, stop: threading.Event, *, timeline: bool) -> None:
+    def __init__(self, session: Session, stop: threading.Event, *, timeline: bool, idle_work: bool) -> None:
         self._session, self._stop, self._timeline = session, stop, timeline
+        self._idle_work = idle_work
+        self._heads: dict[str, Heads] = {}
         self._poller = Poller(session.data_dir)
+        self._idle_work_due = 0.0
         self._unpolled: set[str] = set()
         self._never_reached: dict[str, str] = {}
 
@@ -66,6 +72,7 @@ class Daemon:
             if self._poller.census_is_due.is_set():
                 self._queue_censuses()
             self._session.step()
+            self._queue_idle_work()
         except (StoreError, OSError) as error:
             self._session.start_over()
             if not survive:
@@ -76,6 +83,7 @@ class Daemon:
     def _watch(self) -> None:
         self._unpolled = {engine.name for engine in self._session.config.engines}
         self._never_reached.clear()
+        self._heads.clear()
         self._poller.watch(self._session.config)
 
     def _queue_censuses(self) -> None:
@@ -86,6 +94,15 @@ class Daemon:
                 for problem in census_live_branches(session.config, session.store, mirror):
                     log.warning("No census of %s", problem)
         session.runner.reread()
+
+    def _queue_idle_work(self) -> None:
+        session = self._session
+        if self._idle_work and time.monotonic() >= self._idle_work_due:
+            wants_more = session.config.training.idle_selfplay
+            self._idle_work_due = time.monotonic() + (_IDLE_WORK_SECONDS if wants_more else math.inf)
+            for engine, heads in self._heads.items():
+                follow_idle_selfplay(session.store, session.config, engine, heads)
+            session.runner.reread()
 
     def _take_polls(self) -> None:
         latest: dict[str, Poll] = {}
@@ -103,6 +120,7 @@ class Daemon:
         self._never_reached.pop(name, None)
         problem = poll.problem
         if poll.heads:
+            self._heads[name], self._idle_work_due = poll.heads, 0.0
             try:
                 follow_branches(session.store, session.config, mirror, poll.heads)
                 if self._timeline:

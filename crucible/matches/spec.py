@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from crucible.play.options import Options, merge_options
 from crucible.play.rules import Rules
 from crucible.stats.sprt import Sprt
+from crucible.stats.spsa import Tuning
 
 
 def digest(*parts: object) -> str:
@@ -82,12 +83,20 @@ class MatchSpec:
     attempt: int = 1
     seed: str | None = None
     """Set to give several matches the same order of openings."""
+    tuning: Tuning | None = None
+    """Set to give each pair its own values of some options."""
 
     @property
     def identity(self) -> str:
         bar = self.bar
         test = bar.sprt and asdict(bar.sprt)
-        return digest(self.dev.key, self.base.key, asdict(bar.rules), test, bar.book, self.attempt, self.seed)
+        tuning = self.tuning and asdict(self.tuning)
+        return digest(self.dev.key, self.base.key, asdict(bar.rules), test, bar.book, self.attempt, self.seed, tuning)
+
+    @property
+    def may_replay_openings(self) -> bool:
+        """Whether an opening that comes round again gives new games."""
+        return bool(self.bar.rules.limit.is_timed or self.bar.rules.random_plies or self.tuning)
 
     @property
     def threads(self) -> int:

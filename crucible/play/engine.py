@@ -59,7 +59,8 @@ class Engine:
         """This process was suspended while it waited, so time measured since `new_game` means nothing."""
         self.was_delayed = False
         """This process lost a moment since `new_game`: too little to spoil a game, but enough for a flag."""
-        self._stderr = b""
+        self.varied: tuple[tuple[str, str], ...] = ()
+        self._unsent = self._stderr = b""
         self._output = b""
         self._kept_bytes = _INTRODUCTION_BYTES
         self._earlier_score = NO_SCORE, 0
@@ -97,11 +98,19 @@ class Engine:
             self._ask("".join(f"{line}\n" for line in self.setup[1:]).encode(), _READYOK.search, START_SECONDS)
         self._fresh = True
 
+    def vary(self, options: tuple[tuple[str, str], ...]) -> None:
+        """Set some options anew, from the next `new_game`."""
+        if options != self.varied:
+            lines = [_setoption(*option) for option in options]
+            self.setup[1 + len(self.launch.options) : -2] = lines
+            self.varied, self._unsent, self._fresh = options, "".join(f"{line}\n" for line in lines).encode(), False
+
     def new_game(self) -> None:
         """Clear the engine's state, off the clock. Raises EngineFault."""
         if not self._fresh:
             self._stderr = b""
-            self._ask(b"ucinewgame\nisready\n", _READYOK.search, START_SECONDS)
+            self._ask(self._unsent + b"ucinewgame\nisready\n", _READYOK.search, START_SECONDS)
+            self._unsent = b""
         self._fresh = self.frozen = self.was_delayed = False
 
     def search(self, command: bytes, seconds: float) -> tuple[bytes, int, int, float]:

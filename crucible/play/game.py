@@ -1,20 +1,25 @@
 """The game loop."""
 
+import zlib
+
 import chess
 
 from crucible.errors import MachineError
 from crucible.play.adjudicator import Adjudicator
 from crucible.play.arbiter import Arbiter
 from crucible.play.engine import Engine, EngineFault
-from crucible.play.record import Ending, Fault, Game, Opening, Trace
+from crucible.play.record import NO_SCORE, Ending, Fault, Game, Opening, Trace
 from crucible.play.rules import Rules
 from crucible.process import printable
 
 
-def play_game(white: Engine, black: Engine, opening: Opening, rules: Rules, *, play_out: bool = False) -> Game:
+def play_game(
+    white: Engine, black: Engine, opening: Opening, rules: Rules, *, play_out: bool = False, nth: int = 0
+) -> Game:
     """Play one game between engines that are ready for a new one.
 
     With `play_out`, an adjudicated game goes on to its end, though it is scored as adjudicated.
+    `nth` counts the earlier games from this opening, and picks the random moves if the rules have any.
     Raises MachineError if the machine stood still during a timed game.
     """
     engines = black, white
@@ -28,10 +33,10 @@ def play_game(white: Engine, black: Engine, opening: Opening, rules: Rules, *, p
     # A clock may dip below zero by the margin, but the debt is kept: overstepping gains no time.
     clocks = None if limit.base_ms is None else [float(limit.base_ms)] * 2
     sent: tuple[list[bytes], list[bytes]] = [], []
-    scores: list[int] = []
-    depths: list[int] = []
-    times: list[int] = []
-    outcome = adjudicated = fault = None
+    drawn = _play_by_lot(arbiter, rules.random_plies, nth)
+    scores, depths, times = [NO_SCORE] * drawn, [0] * drawn, [0] * drawn
+    outcome = arbiter.outcome() if drawn else None
+    adjudicated = fault = None
     adjudicated_plies = 0
 
     try:
@@ -66,6 +71,17 @@ def play_game(white: Engine, black: Engine, opening: Opening, rules: Rules, *, p
     if adjudicated:
         return Game(*adjudicated, adjudicated_plies, trace, outcome[0] if play_out else None, fault)
     return Game(*outcome, len(scores), trace, None, fault)
+
+
+def _play_by_lot(arbiter: Arbiter, plies: int, nth: int) -> int:
+    """Each `nth` gets another line, until all are used. Returns how many moves were played."""
+    for ply in range(plies):
+        if arbiter.outcome():
+            return ply
+        moves = sorted(move.uci() for move in arbiter.board.legal_moves)
+        nth, digit = divmod(nth, len(moves))
+        arbiter.push(moves[(digit + zlib.crc32(arbiter.position(False))) % len(moves)].encode())
+    return plies
 
 
 def _evidence(error: EngineFault, engine: Engine, side: chess.Color, sent: list[bytes], timed: bool) -> Fault:

@@ -24,6 +24,7 @@ _TINY_MOVETIME_MS = 20
 # An engine may check its node count only between iterations, or every few thousand nodes.
 _NODES_FAR_PAST_TINY = 200_000
 
+_QUICK_NODES, _QUICK_DEPTH = 20_000, 8
 # With slower moves than this, parsing the move list is too small a part of the cost to matter.
 _SHORT_FORM_SECONDS = 0.004
 _SHORT_FORM_PLIES = 100
@@ -51,7 +52,8 @@ def inspect(binary: Path, cwd: Path, required: Options, optional: Options, rules
             required = (*required, ("UCI_Chess960", "true"))
         launch = replace(engine.launch, options=check_options(offered, required, optional))
         engine.configure(launch)
-        if rules.fresh_state:
+        # Where games are long enough to hide a restart, it makes them repeatable whatever came before.
+        if rules.fresh_state or not (rules.limit.is_timed or _is_quick(rules.limit)):
             launch = replace(launch, restarts=not _forgets_games(launch, rules))
         if rules.limit.base_ms is not None:
             return launch
@@ -70,8 +72,7 @@ def sample_searches(launch: Launch, rules: Rules) -> list[Search] | None:
 
 def play_alike(launches: tuple[Launch, Launch], rules: Rules) -> bool:
     """Whether two engines play the same few games against themselves at a fixed depth, node for node."""
-    fixed = replace(rules, hang_seconds=_SAMPLE_SECONDS)
-    fixed = at_depth(fixed, choose_depth(launches[1], SAMPLE_OPENINGS, fixed))
+    fixed = _at_a_modest_depth(launches[1], rules)
     with Engine(launches[0]) as dev, Engine(launches[1]) as base:
         try:
             return all(
@@ -91,9 +92,23 @@ def _samples(engine: Engine, rules: Rules) -> list[Search] | None:
 
 
 def _forgets_games(launch: Launch, rules: Rules) -> bool:
+    limit = rules.limit
+    brief = (
+        Limit(nodes=min(limit.nodes, _QUICK_NODES)) if limit.nodes else Limit(depth=min(limit.depth or 0, _QUICK_DEPTH))
+    )
+    rules = _at_a_modest_depth(launch, rules) if limit.is_timed else replace(rules, limit=brief)
     with Engine(launch) as engine:
         first = _samples(engine, rules)
-        return first is not None and None not in (nodes for *_, nodes in first) and first == _samples(engine, rules)
+        return first is not None and first == _samples(engine, rules)
+
+
+def _at_a_modest_depth(launch: Launch, rules: Rules) -> Rules:
+    rules = replace(rules, hang_seconds=_SAMPLE_SECONDS)
+    return at_depth(rules, choose_depth(launch, SAMPLE_OPENINGS, rules))
+
+
+def _is_quick(limit: Limit) -> bool:
+    return (limit.nodes or 0) <= _QUICK_NODES and (limit.depth or 0) <= _QUICK_DEPTH
 
 
 def _check_obedience(engine: Engine, rules: Rules) -> None:
@@ -127,7 +142,7 @@ def _check_obedience(engine: Engine, rules: Rules) -> None:
 
 
 def _takes_short_form(engine: Engine, rules: Rules) -> bool:
-    if (rules.limit.nodes and rules.limit.nodes > 20_000) or (rules.limit.depth or 0) > 8:
+    if not _is_quick(rules.limit):
         return False
     if _self_play(engine, _OPENING, rules, _FIRST_PLIES)[1] > _FIRST_PLIES * _SHORT_FORM_SECONDS:
         return False

@@ -89,6 +89,8 @@ class Rules:
     hang_seconds: float | None = None
     fresh_state: bool = False
     """No game may be swayed by an earlier one, even if `ucinewgame` does not see to that."""
+    random_plies: int = 0
+    """Moves chosen by lot after the opening, which differ in each game that starts from it."""
 
     @property
     def move_seconds(self) -> float:
@@ -102,3 +104,12 @@ class Rules:
         if limit.nodes is not None:
             return min(3600.0, 10 + limit.nodes / 2000)
         return min(3600.0, 10 * 1.6 ** ((limit.depth or 1) - 1))
+
+
+@dataclass(frozen=True)
+class Filters:
+    """The positions that training data leaves out."""
+
+    skip_checks: bool = False
+    skip_captures: bool = False
+    skip_mates: bool = False

@@ -6,7 +6,9 @@ from crucible.report.experiment_page import ExperimentReport
 from crucible.report.gate import GateView
 from crucible.report.hunt import HuntView
 from crucible.report.result import Json
+from crucible.report.selfplay import SelfplayView
 from crucible.report.timeline import TimelineView
+from crucible.report.tune import TuneView
 from crucible.report.view import View
 from crucible.store import Store
 from crucible.store.activity import Activity
@@ -19,6 +21,9 @@ _VIEWS: dict[str, type[View]] = {
     records.HUNT: HuntView,
     records.GATE: GateView,
     records.CENSUS: CensusView,
+    records.TUNE: TuneView,
+    records.SELFPLAY: SelfplayView,
+    records.IDLE_SELFPLAY: SelfplayView,
 }
 
 

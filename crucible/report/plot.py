@@ -27,3 +27,10 @@ def plot(values: Sequence[tuple[float, float] | None], marks: Sequence[str]) -> 
         max(marks[n] for n in span) if column % repeat == repeat // 2 else " " for column, span in enumerate(spans)
     )
     return "\n".join(line.rstrip() for line in (*lines, f"{'':8}└{'─' * columns}", f"{'':9}{below}"))
+
+
+def sparkline(values: Sequence[float], least_span: float, width: int = 25) -> str:
+    """`least_span` keeps a value that has hardly moved from looking wild."""
+    shown = [values[(len(values) - 1) * n // (width - 1)] for n in range(width)] if len(values) > width else values
+    middle, span = (min(shown) + max(shown)) / 2, max(max(shown) - min(shown), least_span)
+    return "".join("▁▂▃▄▅▆▇█"[round(3.5 + 6.9 * (value - middle) / span)] for value in shown)

@@ -1,15 +1,18 @@
 """A match in play: deals its pairs out, and stores them in the order in which they were dealt."""
 
 import logging
+import math
 from collections import Counter
+from collections.abc import Iterable
 
 from crucible.books.deck import Deck
 from crucible.errors import CrucibleError
 from crucible.matches import referee
-from crucible.matches.tally import Conclusion
+from crucible.matches.tally import Conclusion, dev_points
 from crucible.play.engine import Launch
 from crucible.play.record import Draw, Pair
 from crucible.stats.forecast import remaining_pairs
+from crucible.stats.spsa import Spsa
 from crucible.studies.lab import Site
 from crucible.workers.tasks import Order, Played, PlayPairs
 
@@ -30,10 +33,12 @@ class MatchRun:
         self.id, self.spec, self.tally, self.started = match.id, match.spec, match.tally, match.started
         self.budget = 0
         """In pairs."""
+        self.wake_at = math.inf
+        """The pairs at which its studies want to look at it."""
         bar = match.spec.bar
         seed = match.spec.seed or match.identity
         book = site.shelf.open(bar.book)
-        self._deck = Deck(book, bar.book_name, seed, chess960=bar.rules.chess960, laps=bar.rules.limit.is_timed)
+        self._deck = Deck(book, bar.book_name, seed, chess960=bar.rules.chess960, laps=match.spec.may_replay_openings)
         self._deck.resume(site.store.matches.dealt(match_id))
         self._upcoming = self._deck.draw()
         self._dealt = match.tally.pairs
@@ -43,6 +48,9 @@ class MatchRun:
         self._troubles: Counter[int] = Counter()
         self._pair_seconds = match.tally.seconds / match.tally.pairs if match.tally.pairs else None
         self._pairs_left: float | None = None
+        self._spsa = match.spec.tuning and Spsa(match.spec.tuning, match.identity)
+        self._steer(site.store.matches.points(match_id) if self._spsa else ())
+        self._ahead = match.spec.tuning.lag if match.spec.tuning else _MAX_AHEAD
 
     @property
     def can_deal(self) -> bool:
@@ -58,9 +66,9 @@ class MatchRun:
         return self._dealt > 0
 
     @property
-    def is_waiting_for_nothing(self) -> bool:
-        """Every pair that was dealt is back."""
-        return len(self._finished) == len(self._draws)
+    def is_held_up(self) -> bool:
+        """Whether cores would stand idle if the pairs that are back were not settled at once."""
+        return not self.can_deal or self._dealt - self.tally.pairs > self._ahead // 2
 
     def pairs_left(self) -> float:
         if self._pairs_left is None:
@@ -82,10 +90,7 @@ class MatchRun:
             numbers.append(self._dealt)
             self._dealt += 1
             self._upcoming = self._deck.draw()
-        orders = (
-            Order(self._draws[n].opening, referee.plays_out(n, self.tally), not self._troubles[n]) for n in numbers
-        )
-        return PlayPairs(launches, self.spec.bar.rules, tuple(orders)), numbers
+        return PlayPairs(launches, self.spec.bar.rules, tuple(map(self._order, numbers))), numbers
 
     def give_back(self, numbers: list[int]) -> None:
         self._returned = sorted(self._returned + numbers)
@@ -117,8 +122,24 @@ class MatchRun:
         elif not admitted:
             return False
         self._store.matches.add_pairs(self.id, ready[:admitted], self.tally)
+        self._steer(dev_points(pair) for _, pair in ready[:admitted])
         self._pairs_left = None
         return True
 
+    def _order(self, number: int) -> Order:
+        draw, options = self._draws[number], [(), ()]  # type: Draw, list[Options]
+        if spsa := self._spsa:
+            parameters = spsa.tuning.parameters
+            options = [
+                tuple((p.name, p.text(v)) for p, v in zip(parameters, side, strict=True)) for side in spsa.trial(number)
+            ]
+        play_out, is_first = referee.plays_out(number, self.tally), not self._troubles[number]
+        return Order(draw.opening, play_out, is_first, (options[0], options[1]), self._deck.lap_of(draw))
+
+    def _steer(self, results: Iterable[int]) -> None:
+        if self._spsa:
+            for points in results:
+                self._spsa.observe(points)
+
     def _room(self) -> int:
-        return max(0, min(self.budget, self.tally.pairs + _MAX_AHEAD) - self._dealt) if self._upcoming else 0
+        return max(0, min(self.budget, self.tally.pairs + self._ahead) - self._dealt) if self._upcoming else 0

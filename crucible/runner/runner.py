@@ -91,9 +91,9 @@ class Runner:
         if is_due:
             self._settled_at = monotonic()
         for run in self._runs.values():
-            if (is_due or (run.is_waiting_for_nothing and not run.can_deal)) and run.settle():
+            if (is_due or run.is_held_up) and run.settle():
                 self._fresh_starts.pop(run.id, None)
-                if run.tally.conclusion or run.tally.pairs >= run.budget:
+                if run.tally.conclusion or run.tally.pairs >= min(run.budget, run.wake_at):
                     self._mark_stale(run.id)
 
     def _mark_stale(self, *keys: Key) -> None:
@@ -145,6 +145,9 @@ class Runner:
             # One study must not take the others down with it.
             log.exception("#%d met an unexpected error.", study.id)
             state, reason = State.FAILED, f"An unexpected error, which daemon.log has in full: {error!r}"
+        if lab.has_queued:
+            lab.has_queued = False
+            self.reread()
         after = replace(study, state=state, reason=reason, progress=encode(work.progress))
         if after == study:
             return study
@@ -152,6 +155,8 @@ class Runner:
             log.info("#%d %s", study.id, state)
         updated = self._store.studies.update(study, after)
         if updated is None:
+            # What it remembers may be ahead of what is stored.
+            lab.memory.clear()
             self._stale.add(study.id)
         return updated
 
@@ -173,6 +178,7 @@ class Runner:
     def _gather_demands(self) -> None:
         demands: dict[Key, Demand] = {}
         budgets: dict[int, int] = {}
+        wakes: dict[int, int] = {}
         for study_id, study in self._studies.items():
             lab = self._labs[study_id]
             wants: list[tuple[Key, Lane]] = [
@@ -188,6 +194,7 @@ class Runner:
                 demands[want.match_id].launches = want.launches
                 # The smallest budget first, so that each study gets exactly the games that it asked for.
                 budgets[want.match_id] = min(budgets.get(want.match_id, want.pairs), want.pairs)
+                wakes[want.match_id] = min(wakes.get(want.match_id, want.wake_at), want.wake_at)
         for match_id in self._runs.keys() - budgets.keys():
             self._runs.pop(match_id).settle()
         for match_id, pairs in budgets.items():
@@ -197,7 +204,7 @@ class Runner:
                 for study_id in demands.pop(match_id).studies:
                     self._fail(study_id, error)
             else:
-                run.budget, demands[match_id].run = pairs, run
+                run.budget, run.wake_at, demands[match_id].run = pairs, wakes[match_id], run
         self._dispatcher.set_demands(demands)
 
     def _publish(self) -> None:

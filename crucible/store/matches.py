@@ -92,9 +92,10 @@ class Matches:
         sql = f"{_GAMES} AND fault IS NOT NULL ORDER BY number, dev_is_black"
         return itertools.starmap(_stored_game, self._db.run(sql, match_id))
 
-    def points(self, match_id: int) -> list[int]:
+    def points(self, match_id: int, start: int = 0) -> list[int]:
         """Dev's half points from each pair, in order."""
-        return [p for (p,) in self._db.run("SELECT dev_points FROM pairs WHERE match_id = ? ORDER BY number", match_id)]
+        sql = "SELECT dev_points FROM pairs WHERE match_id = ? AND number >= ? ORDER BY number"
+        return [points for (points,) in self._db.run(sql, match_id, start)]
 
     def between(self, arm_keys: Iterable[str]) -> list[Match]:
         """The matches that have begun with both arms among these."""

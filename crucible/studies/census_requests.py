@@ -96,9 +96,9 @@ def census_arms(config: Config, mirror: Mirror, change: Change, order: CensusOrd
 def stored_census(store: Store, head: str, engine: str, arms: tuple[Arm, Arm]) -> Study | None:
     """The latest census of these very arms that has finished, or is still to."""
     for study in reversed(store.studies.about(head, engine)):
-        if study.kind == CENSUS and study.state in (*OPEN, State.FINISHED):
-            if decode(CensusRequest, study.request).arms == arms:
-                return study
+        is_usable = study.kind == CENSUS and study.state in (*OPEN, State.FINISHED)
+        if is_usable and decode(CensusRequest, study.request).arms == arms:
+            return study
     return None
 
 

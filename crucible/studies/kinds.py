@@ -15,6 +15,9 @@ _KINDS = {
     records.HUNT: "hunt:Hunt",
     records.GATE: "gate:Gate",
     records.CENSUS: "census:Census",
+    records.TUNE: "tune:Tune",
+    records.SELFPLAY: "selfplay:Selfplay",
+    records.IDLE_SELFPLAY: "selfplay:Selfplay",
 }
 
 

@@ -25,6 +25,7 @@ from crucible.scheduler import Lane
 from crucible.source.builds import BuildFolder
 from crucible.source.transport import Remote
 from crucible.store import Store
+from crucible.store.studies import Study
 from crucible.studies.records import Stage
 from crucible.workers.interface import Done, Task
 from crucible.workers.tasks import Compile, Inspect
@@ -51,6 +52,7 @@ class MatchWant:
     match_id: int
     launches: tuple[Launch, Launch]
     pairs: int
+    wake_at: int
 
 
 @dataclass
@@ -78,6 +80,9 @@ class Lab:
         self.batches: set[Task[object]] = set()
         """Those of the wanted tasks that are parts of one long job."""
         self.wanted_matches: dict[MatchWant, Lane] = {}
+        self.memory: dict[object, object] = {}
+        """For what is slow to work out again. It lasts only while the study is active."""
+        self.has_queued = False
         self._said: set[str] = set()
 
     @property
@@ -151,8 +156,15 @@ class Lab:
         """Raises InputError if the book cannot be played."""
         return make_bar(self.site.shelf, conditions, sequential=sequential)
 
-    def play(self, stage: Stage, max_games: int) -> Tally:
-        """Play a stage to its end, and fix its result. Raises Pending until then."""
+    def queue(self, study: Study) -> Study:
+        self.has_queued = True
+        return self.store.studies.add(study)
+
+    def play(self, stage: Stage, max_games: int, *, wake_at: int | None = None) -> Tally:
+        """Play a stage to its end, and fix its result. Raises Pending until then.
+
+        The study is also advanced when the match has `wake_at` pairs.
+        """
         stage.max_games = max_games
         match = self.store.matches.get(stage.match_id)
         if match.tally.conclusion in UNSOUND_ADJUDICATION:
@@ -162,7 +174,7 @@ class Lab:
             self.say_once("Adjudication failed its audit, so the match starts again without it.")
         if not match.tally.conclusion and match.tally.pairs < max_games // 2:
             launches = self.launches((match.spec.dev, match.spec.base), match.spec.bar.rules)
-            self.wanted_matches[MatchWant(match.id, launches, max_games // 2)] = self.lane
+            self.wanted_matches[MatchWant(match.id, launches, max_games // 2, wake_at or max_games // 2)] = self.lane
             raise Pending
         stage.result = match.tally if match.tally.conclusion else closed(match.tally, Conclusion.BUDGET)
         return stage.result

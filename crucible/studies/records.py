@@ -6,7 +6,9 @@ from enum import StrEnum
 from crucible.matches.spec import Arm, Bar, Build, MatchSpec
 from crucible.matches.tally import Tally
 from crucible.play.options import Options
+from crucible.play.rules import Filters, Limit
 from crucible.source.revision import Revision
+from crucible.stats.spsa import Parameter
 
 EXPERIMENT = "experiment"
 DUEL = "duel"
@@ -14,6 +16,9 @@ TIMELINE = "timeline"
 HUNT = "hunt"
 GATE = "gate"
 CENSUS = "census"
+TUNE = "tune"
+SELFPLAY = "selfplay"
+IDLE_SELFPLAY = "idle_selfplay"
 
 
 @dataclass
@@ -216,3 +221,39 @@ class GateProgress:
     differences: list[tuple[float, float]] = field(default_factory=list)
     """With their 95% half-widths: over all opponents, and then for each."""
     verdict: str | None = None
+
+
+@dataclass(frozen=True)
+class TuneRequest:
+    ref: str
+    parameters: tuple[Parameter, ...]
+    pairs: int
+    profile: str | None = None
+
+
+@dataclass
+class TuneProgress:
+    stage: Stage | None = None
+    history: list[tuple[int, list[float]]] = field(default_factory=list)
+    test_id: int | None = None
+
+
+@dataclass(frozen=True)
+class DataRequest:
+    ref: str
+    games: int
+    output_dir: str
+    filters: Filters
+    limit: Limit | None = None
+    profile: str | None = None
+    source_match: int | None = None
+
+
+@dataclass
+class DataProgress:
+    stage: Stage | None = None
+    first_pair: int = 0
+    games: int = 0
+    """Those whose rows are written."""
+    rows: int = 0
+    files: list[str] = field(default_factory=list)

@@ -29,6 +29,8 @@ class Order:
     opening: Opening
     play_out: bool
     is_first_attempt: bool
+    options: tuple[Options, Options] = ((), ())
+    lap: int = 0
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class PlayPairs:
                         self.rules,
                         play_out=order.play_out,
                         excuse_bad_luck=order.is_first_attempt,
+                        options=order.options,
+                        lap=order.lap,
                     )
                 )
             except MachineError as trouble:
