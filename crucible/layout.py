@@ -37,6 +37,10 @@ class DataDir:
     def builds(self) -> Path:
         return self.root / "builds"
 
+    @property
+    def depot(self) -> Path:
+        return self.root / "depot"
+
     def mirror(self, engine: str) -> Path:
         return self.root / "mirrors" / f"{engine}.git"
 

@@ -9,7 +9,19 @@ from typing import Annotated
 import typer
 
 from crucible import __version__
-from crucible.cli import book, daemon, decisions, evidence, experiments, main_lane, match, setup, statistics, training
+from crucible.cli import (
+    book,
+    cluster,
+    daemon,
+    decisions,
+    evidence,
+    experiments,
+    main_lane,
+    match,
+    setup,
+    statistics,
+    training,
+)
 from crucible.errors import CrucibleError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -39,6 +51,10 @@ for command in (
     evidence.ablate,
     training.tune,
     training.selfplay_data,
+    cluster.invite,
+    cluster.worker,
+    cluster.workers,
+    cluster.purge,
     match.match,
     statistics.sprt,
     statistics.estimate,

@@ -1,9 +1,10 @@
 """The tables of crucible.toml for what runs beside the games."""
 
+import re
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from crucible.config.fields import Count, LocalPath, Table, Text
 from crucible.play.rules import MAX_DEPTH
@@ -59,3 +60,27 @@ class Training(Table):
     @property
     def max_bytes(self) -> float:
         return self.max_gb * 1e9
+
+
+def split_address(address: str) -> tuple[str, int]:
+    """Raises ValueError."""
+    found = re.fullmatch(r"(?:tls://)?(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9_.-]+)):([0-9]{1,5})", address)
+    if not found or not 0 < int(found[3]) < 1 << 16:
+        raise ValueError('must be a host and a port, such as "0.0.0.0:8786". Only TLS is spoken')
+    return found[1] or found[2], int(found[3])
+
+
+def _host_and_port(address: str) -> str:
+    split_address(address)
+    return address.removeprefix("tls://")
+
+
+class ClusterTable(Table):
+    listen: Annotated[str, AfterValidator(_host_and_port)] | None = None
+    scheduler: Annotated[str, AfterValidator(lambda address: f"tls://{_host_and_port(address)}")] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> Self:
+        if (self.listen is None) == (self.scheduler is None):
+            raise ValueError("give listen, to start a scheduler here, or scheduler, to use one that runs elsewhere")
+        return self

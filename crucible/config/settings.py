@@ -17,7 +17,7 @@ from crucible.config.fields import (
     Text,
     UciOptions,
 )
-from crucible.config.services import CensusTable, Depth, Notify, Training
+from crucible.config.services import CensusTable, ClusterTable, Depth, Notify, Training
 from crucible.errors import InputError, suggest
 from crucible.play.rules import MAX_MILLISECONDS, MAX_NODES, Adjudication, Limit, Rules
 from crucible.stats.sprt import Model, Sprt
@@ -158,7 +158,7 @@ class Conditions(Table):
 
 
 class Testing(Conditions, home="under [testing]"):
-    concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
+    concurrency: Annotated[int, Field(ge=0, le=MAX_CONCURRENCY)] | None = None
     progression_games: Annotated[Count, Field(ge=2)] | None = None
     poll_interval_seconds: Annotated[Seconds, Field(ge=0.01)] = 60
 
@@ -212,6 +212,7 @@ class Config(Table, home="at the top of the file"):
     gate: Gate = Field(default_factory=Gate.model_construct)
     census: CensusTable = Field(default_factory=CensusTable.model_construct)
     training: Training = Field(default_factory=Training.model_construct)
+    cluster: ClusterTable | None = None
     notify: Notify = Field(default={}, validate_default=True)
 
     @model_validator(mode="before")
@@ -234,6 +235,8 @@ class Config(Table, home="at the top of the file"):
             raise ValueError("there must be at least one [[engines]] entry")
         if len({engine.name.casefold() for engine in self.engines}) < len(self.engines):
             raise ValueError("two [[engines]] entries have the same name")
+        if self.testing.concurrency == 0 and not self.cluster:
+            raise ValueError("testing.concurrency = 0 plays no games here, so it needs a [cluster] table")
         for name in self.profiles:
             try:
                 self.chain(name)

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from crucible.books.shelf import Shelf
@@ -16,6 +17,7 @@ from crucible.store import Store
 from crucible.store.activity import Problems, save_problems
 from crucible.studies.lab import Site
 from crucible.workers.cores import slot_count, warn_if_crowded
+from crucible.workers.interface import Workers
 from crucible.workers.local import LocalWorkers
 
 log = logging.getLogger(__name__)
@@ -35,9 +37,7 @@ class Session:
         self._stamp: tuple[int, int] | None = None
         self._seen = self._file_stamp(), time.monotonic()
         self._problems: dict[str, str] = {}
-        self._site = Site(self.data_dir, store, Shelf(self.data_dir.books), config, _slots(config))
-        self._workers = LocalWorkers(_slots(config))
-        self.runner = Runner(self._site, self._workers, accepts)
+        self._site = Site(self.data_dir, store, Shelf(self.data_dir.books), config)
         self._announcer = Announcer(self.data_dir, store)
         save_problems(store.database, Problems())
         try:
@@ -47,10 +47,12 @@ class Session:
             if not store.studies.open():
                 raise
             self.report(_CONFIG, str(error))
+        self._closing = ExitStack()
+        self._hire(with_cluster=True)
 
     @property
     def cores(self) -> int:
-        return self._workers.slots
+        return self._workers.cores
 
     def step(self) -> None:
         self.runner.step()
@@ -86,11 +88,16 @@ class Session:
         if config == self.config:
             return False
         log.info("Config reloaded.")
+        needs_other_workers = (_slots(config), config.cluster) != (_slots(self.config), self.config.cluster)
         self.config = self._site.config = config
-        if _slots(config) != self._workers.slots:
-            self.runner.interrupt()
-            self._workers.resize(_slots(config))
-            self._site.cores = _slots(config)
+        if needs_other_workers:
+            self.runner.close()
+            self._closing.close()
+            try:
+                self._hire(with_cluster=True)
+            except CrucibleError as error:
+                self._hire(with_cluster=False)
+                self.report(_CONFIG, f"There is no cluster. {error}")
         self.runner.reread(advance_all=True)
         return True
 
@@ -101,8 +108,19 @@ class Session:
 
     def close(self) -> None:
         self.runner.close()
+        self._closing.close()
         self._announcer.announce(self.config.notify)
         self._announcer.notifier.finish()
+
+    def _hire(self, *, with_cluster: bool) -> None:
+        local = LocalWorkers(_slots(self.config))
+        self._workers: Workers = local
+        if with_cluster and self.config.cluster:
+            from crucible.cluster.workers import Cluster
+
+            self._workers = self._closing.enter_context(closing(Cluster(local, lambda: self.config)))
+        self._site.cores = local.slots
+        self.runner = Runner(self._site, self._workers, self._accepts)
 
     def _check(self, config: Config) -> None:
         if config.data_dir != self.data_dir.root:

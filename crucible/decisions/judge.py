@@ -132,6 +132,8 @@ _OFF_MAIN = (Pairing.MERGE_CONFLICTS, Pairing.MERGE_DOES_NOT_BUILD)
 
 
 def _contradiction(view: ExperimentView) -> str:
+    if view.doubts:
+        return view.doubts[0]
     others = [o for o in view.other_tries if o.verdict in (Verdict.H1, Verdict.H0) and o.verdict != view.verdict]
     if not others:
         return ""

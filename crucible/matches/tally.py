@@ -73,6 +73,18 @@ class Audit:
 
 
 @dataclass
+class WorkerTally:
+    pentanomial: list[int] = field(default_factory=lambda: [0] * 5)
+    time_losses: int = 0
+    clock_factor: float = 1.0
+    """Its latest."""
+
+    @property
+    def pairs(self) -> int:
+        return sum(self.pentanomial)
+
+
+@dataclass
 class Tally:
     pairs: int = 0
     pentanomial: list[int] = field(default_factory=lambda: [0] * 5)
@@ -84,6 +96,7 @@ class Tally:
     adjudicated: int = 0
     faults: dict[str, dict[Ending, int]] = field(default_factory=lambda: {arm: {} for arm in ARMS})
     audit: Audit = field(default_factory=Audit)
+    by_worker: dict[str, WorkerTally] = field(default_factory=dict)
     all_mirrored: bool = True
     all_mirrored_to_end: bool = True
     seconds: float = 0.0
@@ -124,6 +137,7 @@ class Tally:
 
     def add(self, pair: Pair) -> None:
         sound = True
+        worker = self.by_worker.get(pair.worker) or self.by_worker.setdefault(pair.worker, WorkerTally())
         for dev_is_white, game in zip((True, False), pair.games, strict=True):
             if game.result != DRAW:
                 white_won = game.result > DRAW
@@ -136,9 +150,12 @@ class Tally:
             elif game.fault:
                 counts = self.faults[ARMS[game.fault.by_white != dev_is_white]]
                 counts[game.ending] = counts.get(game.ending, 0) + 1
+                worker.time_losses += game.ending == Ending.FLAG
                 sound = sound and game.ending not in BREAKDOWNS
         points = dev_points(pair)
         self.pentanomial[points] += 1
+        worker.pentanomial[points] += 1
+        worker.clock_factor = pair.clock_factor
         self.sound_pentanomial[points] += sound
         if is_audited(self.pairs):
             self.audit.add(pair)

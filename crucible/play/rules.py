@@ -1,7 +1,7 @@
 """The conditions that a game is played under."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from crucible.errors import InputError
@@ -56,6 +56,11 @@ class Limit:
         # Many engines read a time of zero as no limit at all.
         times = max(1, white_ms), max(1, black_ms), self.increment_ms, self.increment_ms
         return b"go wtime %d btime %d winc %d binc %d\n" % times
+
+    def scaled(self, factor: float) -> "Limit":
+        """The same thinking on a machine that takes `factor` times as long."""
+        base, movetime = (ms and max(1, round(ms * factor)) for ms in (self.base_ms, self.movetime_ms))
+        return replace(self, base_ms=base, increment_ms=round(self.increment_ms * factor), movetime_ms=movetime)
 
     def __str__(self) -> str:
         if self.base_ms is not None:

@@ -1,10 +1,12 @@
 """An experiment: its name, what it tests, its verdict and the next step."""
 
+import shlex
 from enum import StrEnum
 from functools import cached_property
 
 from crucible.matches.spec import Build, option_differences
 from crucible.matches.tally import Conclusion, Tally
+from crucible.play.record import LOCAL
 from crucible.report.fairness import Fairness
 from crucible.report.result import Json, Result
 from crucible.report.view import View
@@ -147,9 +149,21 @@ class ExperimentView(View):
             notes.append(f"This is try {self.request.attempt} of this commit.")
         if self.result.abandoned:
             notes.append("Adjudication failed its audit, so these games were played without it.")
+        notes += self.doubts
         if fairness := self.fairness:
             notes.append(fairness.text())
         return notes
+
+    @property
+    def doubts(self) -> list[str]:
+        """Flagged workers, in any stage."""
+        return [
+            f"Worker {share.name} is flagged: {share.flag}. "
+            f"`crucible purge {self.study.id} --worker {shlex.quote(share.name)}` plays its pairs again."
+            for stage in self.stages
+            for share in stage.workers
+            if share.flag and share.name != LOCAL
+        ]
 
     @property
     def next_step(self) -> str:
@@ -172,6 +186,8 @@ class ExperimentView(View):
         }.get(study.state, f"run {requeue} to go on with it")
 
     def _step_after_verdict(self) -> str:
+        if self.doubts:
+            return "purge the flagged worker before you trust this verdict"
         if fairness := self.fairness:
             return "nothing: go on testing" if fairness.looks_fair else "mend the set-up before trusting verdicts"
         if self.decision in (Ablation.RETIRE, Ablation.KEEP):

@@ -8,6 +8,7 @@ from typing import Any
 from crucible.matches.spec import MatchSpec
 from crucible.matches.tally import ARMS, Conclusion, Tally
 from crucible.report.words import count
+from crucible.report.workers import WorkerShare, worker_shares
 from crucible.stats.elo import Estimate
 from crucible.stats.sprt import Sprt, Verdict
 from crucible.store import Store
@@ -87,6 +88,10 @@ class Result:
     def figures(self) -> Figures:
         return Figures(self.tally.pentanomial, self.tally.llr, self.spec.bar.sprt if self.spec else None)
 
+    @cached_property
+    def workers(self) -> list[WorkerShare]:
+        return worker_shares(self.tally)
+
     @property
     def conclusion(self) -> Conclusion | None:
         """Only what the study has taken note of: a match may conclude a moment before that."""
@@ -116,6 +121,7 @@ class Result:
                 "wrong_for": {"dev": tally.audit.wrong_for_dev, "base": tally.audit.wrong_for_base},
                 "dropped_because": self._restart_reason,
             },
+            "workers": [asdict(share) for share in self.workers],
             "limit": str(bar.rules.limit) if bar else None,
             "book": bar.book_name if bar else None,
             "options": {"dev": dict(self.spec.dev.all_options), "base": dict(self.spec.base.all_options)}

@@ -1,6 +1,6 @@
 """What the daemon is doing."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from crucible.layout import DataDir
 from crucible.report.kinds import view_of
@@ -32,6 +32,7 @@ class Status:
         return {
             "running": self.activity is not None,
             "cores": self.activity.cores if self.activity else 0,
+            "workers": [asdict(machine) for machine in self.activity.machines] if self.activity else [],
             "problems": self.problems,
             "jobs": [{**job.as_json(), "cores": job.activity.cores} for job in self.jobs],
         }
@@ -41,6 +42,8 @@ class Status:
             lines = [f"Crucible is running on {count(self.activity.cores, 'core')}."]
         else:
             lines = ["Crucible is not running. Start it with `crucible run`."]
+        machines = self.activity.machines[1:] if self.activity else []
+        lines += [f"Worker {m.name}: {m.busy} of {count(m.cores, 'core')} busy. {m.remark}".rstrip() for m in machines]
         lines += [f"Problem: {problem}" for problem in self.problems]
         return "\n".join([*lines, jobs_table(self.jobs) if self.jobs else "Nothing is queued."])
 

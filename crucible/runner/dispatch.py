@@ -10,11 +10,11 @@ from typing import cast
 
 from crucible import scheduler
 from crucible.errors import CrucibleError, MachineError
-from crucible.matches.pace import guess_pair_seconds
-from crucible.play.engine import Launch
 from crucible.runner.match_run import ATTEMPTS, MatchRun
 from crucible.scheduler import Claim, Lane, Seat
-from crucible.workers.interface import Done, Task, Workers
+from crucible.store.activity import MachineActivity
+from crucible.workers.fixture import Fixture
+from crucible.workers.interface import Done, Machine, Task, Workers
 from crucible.workers.tasks import Played
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class Demand:
     asked_at: float
     studies: set[int] = field(default_factory=set)
     run: MatchRun | None = None
-    launches: tuple[Launch, Launch] | None = None
+    fixture: Fixture | None = None
     is_batch: bool = False
 
     def account(self, key: Key) -> Hashable:
@@ -49,64 +49,62 @@ class _Job:
     numbers: list[int]
 
 
+@dataclass
+class _Floor:
+    """One machine's jobs, and the match whose engines each slot has had running since when."""
+
+    jobs: dict[int, _Job] = field(default_factory=dict)
+    seats: dict[int, tuple[Key, float]] = field(default_factory=dict)
+
+
 class Dispatcher:
     def __init__(self, workers: Workers) -> None:
         self._workers = workers
         self.demands: dict[Key, Demand] = {}
-        self._jobs: dict[int, _Job] = {}
-        self._seats: dict[int, tuple[Key, float]] = {}
+        self._floors: dict[Machine, _Floor] = {}
+        self._cores_on: Counter[Key] = Counter()
         self._recent: dict[Hashable, tuple[float, float]] = {}
         self._troubles: Counter[Key] = Counter()
 
     def set_demands(self, demands: dict[Key, Demand]) -> None:
         """Whatever is running and no longer wanted stops at once."""
         self.demands = demands
-        for slot, job in list(self._jobs.items()):
-            if job.key not in demands:
-                self._cancel(slot)
+        self.interrupt(self._cores_on.keys() - demands.keys())
         accounts = {demand.account(key) for key, demand in demands.items()}
         self._recent = {account: value for account, value in self._recent.items() if account in accounts}
         self._troubles = Counter({key: count for key, count in self._troubles.items() if key in demands})
         if not demands:
             self._workers.rest()
-            self._seats.clear()
+            self._floors.clear()
 
     def cores_on(self, key: Key) -> int:
-        return sum(len(job.slots) for job in self._jobs.values() if job.key == key)
+        return self._cores_on[key]
 
-    def interrupt(self) -> None:
-        """Stop every job. Each is started again later."""
-        for slot in list(self._jobs):
-            self._cancel(slot)
+    def machines(self) -> list[MachineActivity]:
+        return [
+            MachineActivity(m.name, m.slots, m.slots - len(m.free_slots()), m.remark) for m in self._workers.machines()
+        ]
+
+    def interrupt(self, keys: set[Key] | None = None) -> None:
+        """Stop these jobs, or all. What is still wanted is started again later."""
+        for machine, floor in self._floors.items():
+            for slot in [slot for slot, job in floor.jobs.items() if keys is None or job.key in keys]:
+                self._cancel(machine, slot)
 
     def fill(self) -> set[Key]:
         """Start work on the free slots. Return the tasks and matches that have just begun."""
-        begun = set()
-        while True:
-            free = self._workers.free_slots()
-            yielding = [slot for slot, job in self._jobs.items() if self.demands[job.key].lane.is_background]
-            if not free and not yielding:
-                break
-            claims = self._claims()
-            if not claims:
-                break
-            claim = scheduler.choose(claims, self._seat(free[0]) if free else None)
-            if len(free) >= claim.width:
-                key = cast(Key, claim.key)
-                if claim.seconds_left is None or self.demands[key].is_batch:
-                    begun.add(key)
-                self._start(key, free[: claim.width])
-            elif yielding and not claim.lane.is_background:
-                self._cancel(max(yielding, key=lambda slot: self._jobs[slot].started_at))
-            else:
-                break
+        begun: set[Key] = set()
+        self._floors = {machine: self._floors.get(machine) or _Floor() for machine in self._workers.machines()}
+        for machine in self._floors:
+            while self._fill_one(machine, begun):
+                pass
         return begun
 
     def collect(self, seconds: float) -> list[tuple[Key, Done]]:
         """Wait for workers. Return the tasks that have ended, and the matches that cannot go on."""
         ended = []
         for done in self._workers.collect(seconds):
-            job = self._jobs.pop(done.slot)
+            job = self._take_off(done.machine, done.slot)
             now, account = monotonic(), self.demands[job.key].account(job.key)
             self._recent[account] = self._recent_seconds(account, now) + len(job.slots) * (now - job.started_at), now
             if run := self.demands[job.key].run:
@@ -128,32 +126,51 @@ class Dispatcher:
         now = monotonic()
         claims = [self._match_claim(demand, demand.run, now) for demand in self.demands.values() if demand.run]
         total, forecasts = 0.0, {}
-        for claim in scheduler.finishing_order(claims):
+        for claim in scheduler.finishing_order(claims) if self._workers.cores else ():
             total += claim.seconds_left or 0.0
             run = self.demands[cast(int, claim.key)].run
-            if run and claim.seconds_left is not None and (run.pair_seconds or run.spec.bar.rules.limit.is_timed):
+            if run and claim.seconds_left is not None and run.pair_seconds:
                 forecasts[run.id] = total
         return forecasts
 
+    def _fill_one(self, machine: Machine, begun: set[Key]) -> bool:
+        """Start one job, or make room for one. Return whether it did."""
+        floor, free = self._floors[machine], machine.free_slots()
+        yielding = [slot for slot, job in floor.jobs.items() if self.demands[job.key].lane.is_background]
+        seat = floor.seats.get(free[0]) if free else None
+        claims = self._claims() if free or yielding else []
+        while claims:
+            claim = scheduler.choose(claims, Seat(seat[0], monotonic() - seat[1]) if seat else None)
+            key, width = cast(Key, claim.key), min(claim.width, machine.slots)
+            if not machine.takes(self.demands[key].fixture):
+                claims.remove(claim)
+            elif len(free := machine.free_slots()) >= width:
+                if claim.seconds_left is None or self.demands[key].is_batch:
+                    begun.add(key)
+                self._start(machine, key, free[:width])
+                return True
+            elif yielding and not claim.lane.is_background:
+                self._cancel(machine, max(yielding, key=lambda slot: floor.jobs[slot].started_at))
+                return True
+            else:
+                break
+        return False
+
     def _claims(self) -> list[Claim]:
         now = monotonic()
-        running = {job.key for job in self._jobs.values()}
         claims: dict[Hashable, Claim] = {}
         for key, demand in self.demands.items():
             if demand.run and demand.run.can_deal:
                 claims[key] = self._match_claim(demand, demand.run, now)
-            elif demand.run is None and key not in running:
-                account, left = demand.account(key), 0.0 if demand.is_batch else None
-                claims.setdefault(
-                    account, Claim(key, demand.lane, demand.asked_at, left, self._recent_seconds(account, now))
-                )
+            elif demand.run is None and key not in self._cores_on and (account := demand.account(key)) not in claims:
+                left = 0.0 if demand.is_batch else None
+                claims[account] = Claim(key, demand.lane, demand.asked_at, left, self._recent_seconds(account, now))
         return list(claims.values())
 
     def _match_claim(self, demand: Demand, run: MatchRun, now: float) -> Claim:
-        slots = self._workers.slots
-        width = min(run.spec.threads, slots)
-        pair_seconds = run.pair_seconds or guess_pair_seconds(run.spec.bar.rules) or 1.0
-        seconds_left = run.pairs_left() * pair_seconds / (slots // width) if run.has_begun else None
+        width, pair_seconds = run.spec.threads, run.pair_seconds or 1.0
+        at_once = max(1, self._workers.cores // width)
+        seconds_left = run.pairs_left() * pair_seconds / at_once if run.has_begun else None
         # Pairs in flight count too, or all cores would flock to a match before any had reported.
         recent = self._recent_seconds(run.id, now) + self.cores_on(run.id) * pair_seconds
         return Claim(run.id, demand.lane, demand.asked_at, seconds_left, recent, width)
@@ -162,26 +179,30 @@ class Dispatcher:
         seconds, then = self._recent.get(account, (0.0, now))
         return seconds * math.exp((then - now) / _RECENT_SECONDS)
 
-    def _seat(self, slot: int) -> Seat | None:
-        seat = self._seats.get(slot)
-        return Seat(seat[0], monotonic() - seat[1]) if seat else None
-
-    def _start(self, key: Key, slots: list[int]) -> None:
-        demand, now = self.demands[key], monotonic()
+    def _start(self, machine: Machine, key: Key, slots: list[int]) -> None:
+        demand, floor, now = self.demands[key], self._floors[machine], monotonic()
         numbers: list[int] = []
         task: Task[object]
-        if demand.run and demand.launches:
-            task, numbers = demand.run.deal(demand.launches, self._workers.slots)
+        if demand.run and demand.fixture:
+            task, numbers = demand.run.deal(demand.fixture.launches, self._workers.cores, machine.batch_seconds)
+            if not numbers:
+                return
         else:
             task = cast(Task[object], key)
-        if slots[0] not in self._seats or self._seats[slots[0]][0] != key:
-            self._seats[slots[0]] = key, now
-        self._workers.start(task, slots)
-        self._jobs[slots[0]] = _Job(key, slots, now, numbers)
+        if slots[0] not in floor.seats or floor.seats[slots[0]][0] != key:
+            floor.seats[slots[0]] = key, now
+        machine.start(task, slots)
+        floor.jobs[slots[0]] = _Job(key, slots, now, numbers)
+        self._cores_on[key] += len(slots)
 
-    def _cancel(self, slot: int) -> None:
-        job = self._jobs.pop(slot)
-        self._seats.pop(slot, None)
-        self._workers.cancel(slot)
+    def _take_off(self, machine: Machine, slot: int) -> _Job:
+        job = self._floors[machine].jobs.pop(slot)
+        self._cores_on -= Counter({job.key: len(job.slots)})
+        return job
+
+    def _cancel(self, machine: Machine, slot: int) -> None:
+        job = self._take_off(machine, slot)
+        self._floors[machine].seats.pop(slot, None)
+        machine.cancel(slot)
         if (demand := self.demands.get(job.key)) and demand.run:
             demand.run.give_back(job.numbers)

@@ -8,22 +8,22 @@ from collections.abc import Iterable
 from crucible.books.deck import Deck
 from crucible.errors import CrucibleError
 from crucible.matches import referee
+from crucible.matches.pace import guess_pair_seconds
 from crucible.matches.tally import Conclusion, dev_points
 from crucible.play.engine import Launch
 from crucible.play.record import Draw, Pair
 from crucible.stats.forecast import remaining_pairs
 from crucible.stats.spsa import Spsa
 from crucible.studies.lab import Site
+from crucible.workers.interface import Lost, TroubleElsewhere
 from crucible.workers.tasks import Order, Played, PlayPairs
 
 log = logging.getLogger(__name__)
 
 ATTEMPTS = 3
-# Long enough to make a round trip to a worker cheap, and short enough that little is lost with it.
-_BATCH_SECONDS = 0.3
 _MAX_BATCH = 64
 # Bounds the pairs that wait in memory behind a slow one.
-_MAX_AHEAD = 4096
+_MAX_AHEAD = 16_384
 
 
 class MatchRun:
@@ -46,7 +46,9 @@ class MatchRun:
         self._returned: list[int] = []
         self._finished: dict[int, Pair] = {}
         self._troubles: Counter[int] = Counter()
-        self._pair_seconds = match.tally.seconds / match.tally.pairs if match.tally.pairs else None
+        self._losses: Counter[int] = Counter()
+        self.barred, self._spares = match.barred, site.store.spares.numbers(match_id)
+        self._pair_seconds = guess_pair_seconds(bar.rules)
         self._pairs_left: float | None = None
         self._spsa = match.spec.tuning and Spsa(match.spec.tuning, match.identity)
         self._steer(site.store.matches.points(match_id) if self._spsa else ())
@@ -58,7 +60,7 @@ class MatchRun:
 
     @property
     def pair_seconds(self) -> float | None:
-        """None until a pair has been played."""
+        """Under a node or depth limit, None until a pair has been played."""
         return self.tally.seconds / self.tally.pairs if self.tally.pairs else self._pair_seconds
 
     @property
@@ -76,21 +78,26 @@ class MatchRun:
             self._pairs_left = remaining_pairs(sprt, tally.pentanomial, tally.llr or 0.0) if sprt else float("inf")
         return max(0.0, min(self._pairs_left, self.budget - self.tally.pairs))
 
-    def deal(self, launches: tuple[Launch, Launch], cores: int) -> tuple[PlayPairs, list[int]]:
-        """The next batch, and its pairs' numbers."""
+    def deal(self, launches: tuple[Launch, Launch], cores: int, seconds: float) -> tuple[PlayPairs, list[int]]:
+        """The next batch, and its pairs' numbers. It is empty if spares were all that there was room for."""
         if not self.started:
             self._store.matches.mark_started(self.id)
             self.started = True
-        wanted = _BATCH_SECONDS / max(self.pair_seconds, 1e-6) if self.pair_seconds else 1
+        wanted = seconds / max(self.pair_seconds, 1e-6) if self.pair_seconds else 1
         # Batches shrink towards the end, so that all cores finish together.
         size = max(1, int(min(wanted, _MAX_BATCH, self._room() / cores)))
         numbers, self._returned = self._returned[:size], self._returned[size:]
         while len(numbers) < size and self._upcoming and self._room():
-            self._draws[self._dealt] = self._upcoming
-            numbers.append(self._dealt)
+            number, self._draws[self._dealt] = self._dealt, self._upcoming
+            if number in self._spares and (spare := self._store.spares.get(self.id, number)):
+                self._finished[number] = spare
+            else:
+                numbers.append(number)
             self._dealt += 1
             self._upcoming = self._deck.draw()
-        return PlayPairs(launches, self.spec.bar.rules, tuple(map(self._order, numbers))), numbers
+        expected = len(numbers) * self.pair_seconds if self.pair_seconds else math.inf
+        patience = 2.0 ** min(20, max((self._losses[number] for number in numbers), default=0))
+        return PlayPairs(launches, self.spec.bar.rules, tuple(map(self._order, numbers)), expected, patience), numbers
 
     def give_back(self, numbers: list[int]) -> None:
         self._returned = sorted(self._returned + numbers)
@@ -102,9 +109,11 @@ class MatchRun:
             self._pair_seconds = played.pairs[-1].seconds
         unplayed = numbers[len(played.pairs) :]
         self.give_back(unplayed)
-        if played.trouble:
+        if isinstance(played.trouble, Lost):
+            self._losses.update(unplayed)
+        elif played.trouble:
             self._troubles[unplayed[0]] += 1
-            if self._troubles[unplayed[0]] >= ATTEMPTS:
+            if self._troubles[unplayed[0]] >= ATTEMPTS and not isinstance(played.trouble, TroubleElsewhere):
                 raise CrucibleError(f"A pair could not be played in {ATTEMPTS} attempts. {played.trouble}")
             log.warning("A pair is not scored, and will be played again. %s", played.trouble)
 
@@ -121,7 +130,7 @@ class MatchRun:
             self.tally = referee.closed(tally, Conclusion.END_OF_BOOK)
         elif not admitted:
             return False
-        self._store.matches.add_pairs(self.id, ready[:admitted], self.tally)
+        self._store.matches.add_pairs(self.id, ready[:admitted], self.tally, self.barred)
         self._steer(dev_points(pair) for _, pair in ready[:admitted])
         self._pairs_left = None
         return True

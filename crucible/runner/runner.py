@@ -54,9 +54,6 @@ class Runner:
         if advance_all:
             self._stale.update(self._studies)
 
-    def interrupt(self) -> None:
-        self._dispatcher.interrupt()
-
     def step(self) -> None:
         """Do what there is to do, then wait a moment for workers."""
         self._read_changes()
@@ -79,6 +76,10 @@ class Runner:
         if changes == self._outside_changes:
             return
         self._outside_changes = changes
+        for run in [run for run in self._runs.values() if run.barred != self._store.matches.barred(run.id)]:
+            # It has been purged, and starts again from what is stored.
+            self._dispatcher.interrupt({run.id})
+            self._mark_stale(self._runs.pop(run.id).id)
         revisions = self._store.studies.active_revisions()
         self._stale.update(self._studies.keys() - revisions.keys())
         for study_id, (kind, revision) in revisions.items():
@@ -191,7 +192,7 @@ class Runner:
                 demand.studies.add(study_id)
                 demand.is_batch |= key in lab.batches
             for want in lab.wanted_matches:
-                demands[want.match_id].launches = want.launches
+                demands[want.match_id].fixture = want.fixture
                 # The smallest budget first, so that each study gets exactly the games that it asked for.
                 budgets[want.match_id] = min(budgets.get(want.match_id, want.pairs), want.pairs)
                 wakes[want.match_id] = min(wakes.get(want.match_id, want.wake_at), want.wake_at)
@@ -220,7 +221,7 @@ class Runner:
                 cores=sum(map(self._dispatcher.cores_on, keys)),
                 seconds_left=max((forecasts[key] for key in keys if key in forecasts), default=None),
             )
-        activity = Activity(self._workers.slots, studies)
+        activity = Activity(self._workers.cores, studies, self._dispatcher.machines())
         if activity != self._activity:
             self._activity = activity
             save_activity(self._store.database, activity)

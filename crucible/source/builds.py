@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,13 +63,17 @@ class BuildFolder:
         """Build, unless that is done. Return "", or what went wrong. Raises CrucibleError if it cannot try."""
         from crucible.source.checkout import check_out
 
+        mirror = self.data_dir.mirror(self.build.engine)
+        return self.make_from(lambda folder: check_out(mirror, self.build.commit, folder, remote), seconds)
+
+    def make_from(self, lay_out_source: Callable[[Path], None], seconds: float) -> str:
         self.root.mkdir(parents=True, exist_ok=True)
         with FileLock(self.root / "lock"):
             if (problem := self.known_problem()) is not None:
                 return problem
             self._outcome.unlink(missing_ok=True)
             shutil.rmtree(self.checkout, ignore_errors=True)
-            check_out(self.data_dir.mirror(self.build.engine), self.build.commit, self.checkout, remote)
+            lay_out_source(self.checkout)
             problem = self._compile(seconds)
             if problem:
                 shutil.rmtree(self.checkout, ignore_errors=True)

@@ -6,6 +6,7 @@ from typing import Self
 from crucible.store.database import Database
 from crucible.store.matches import Matches
 from crucible.store.outcomes import Outcomes
+from crucible.store.spares import Spares
 from crucible.store.studies import Studies
 
 
@@ -15,6 +16,7 @@ class Store:
     def __init__(self, path: Path, *, create: bool = True) -> None:
         self.database = Database(path, create=create)
         self.matches = Matches(self.database)
+        self.spares = Spares(self.database)
         self.studies = Studies(self.database)
         self.outcomes = Outcomes(self.database)
 

@@ -16,9 +16,18 @@ class StudyActivity:
 
 
 @dataclass(frozen=True)
+class MachineActivity:
+    name: str
+    cores: int = 0
+    busy: int = 0
+    remark: str = ""
+
+
+@dataclass(frozen=True)
 class Activity:
     cores: int = 0
     studies: dict[int, StudyActivity] = field(default_factory=dict)
+    machines: list[MachineActivity] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,8 @@ class Match:
     tally: Tally
     started: bool
     identity: str
+    barred: tuple[str, ...]
+    """The workers whose pairs were purged."""
 
 
 @dataclass(frozen=True)
@@ -51,18 +53,26 @@ class Matches:
         return self.get(found)
 
     def get(self, match_id: int) -> Match:
-        sql = "SELECT spec, tally, started_at, identity FROM matches WHERE id = ?"
-        spec, tally, started_at, identity = self._db.run(sql, match_id).fetchone()
-        return Match(match_id, decode(MatchSpec, spec), decode(Tally, tally), started_at is not None, identity)
+        sql = "SELECT spec, tally, started_at, identity, barred FROM matches WHERE id = ?"
+        spec, tally, started_at, identity, barred = self._db.run(sql, match_id).fetchone()
+        has_started, names = started_at is not None, tuple(json.loads(barred))
+        return Match(match_id, decode(MatchSpec, spec), decode(Tally, tally), has_started, identity, names)
+
+    def barred(self, match_id: int) -> tuple[str, ...]:
+        return tuple(json.loads(self._db.value("SELECT barred FROM matches WHERE id = ?", match_id)))
 
     def mark_started(self, match_id: int) -> None:
         self._db.run("UPDATE matches SET started_at = ? WHERE id = ? AND started_at IS NULL", time.time(), match_id)
 
-    def add_pairs(self, match_id: int, pairs: Sequence[tuple[Draw, Pair]], tally: Tally) -> None:
-        """Store the latest pairs and the tally that now includes them, all or nothing."""
+    def add_pairs(
+        self, match_id: int, pairs: Sequence[tuple[Draw, Pair]], tally: Tally, barred: tuple[str, ...] = ()
+    ) -> None:
+        """Store the latest pairs and the tally that now includes them: nothing, if it has been purged meanwhile."""
         numbered = list(enumerate(pairs, tally.pairs - len(pairs)))
         now = time.time()
         with self._db.transaction():
+            if self.barred(match_id) != barred:
+                return
             self._db.run_many(
                 "INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 ((match_id, number, *_pair_row(draw, pair), now) for number, (draw, pair) in numbered),
@@ -76,6 +86,21 @@ class Matches:
                 ),
             )
             self._db.run("UPDATE matches SET tally = ? WHERE id = ?", encode(tally), match_id)
+            self._db.run("DELETE FROM spare_pairs WHERE match_id = ? AND number < ?", match_id, tally.pairs)
+
+    def cut_back(self, match_id: int, tally: Tally, worker: str) -> None:
+        """Keep only the pairs in this tally, and bar the worker."""
+        barred = json.dumps([*self.barred(match_id), worker])
+        self._db.run("DELETE FROM pairs WHERE match_id = ? AND number >= ?", match_id, tally.pairs)
+        self._db.run("UPDATE matches SET tally = ?, barred = ? WHERE id = ?", encode(tally), barred, match_id)
+
+    def pairs(self, match_id: int, start: int = 0) -> Iterator[tuple[int, Pair]]:
+        columns = "number, mirrored, mirrored_to_end, seconds, worker, clock_factor"
+        sql = f"SELECT {columns} FROM pairs WHERE match_id = ? AND number >= ? ORDER BY number"
+        rows = self._db.run(sql, match_id, start).fetchall()
+        games = (stored.game for stored in self.games(match_id, range(start, start + len(rows))))
+        for number, mirrored, to_end, *rest in rows:
+            yield number, Pair((next(games), next(games)), bool(mirrored), bool(to_end), *rest)
 
     def dealt(self, match_id: int) -> Iterator[tuple[int, int]]:
         """The key and book cursor of each stored pair, in order."""

@@ -15,7 +15,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
             spec TEXT NOT NULL,
             options TEXT NOT NULL,
             tally TEXT NOT NULL,
-            started_at REAL
+            started_at REAL,
+            barred TEXT NOT NULL DEFAULT '[]'
         )""",
         "CREATE INDEX matches_by_dev ON matches (dev_key)",
         """CREATE TABLE pairs (
@@ -48,6 +49,13 @@ MIGRATIONS: list[tuple[str, ...]] = [
             FOREIGN KEY (match_id, number) REFERENCES pairs ON DELETE CASCADE
         )""",
         "CREATE INDEX faulty_games ON games (match_id, number, dev_is_black) WHERE fault IS NOT NULL",
+        """CREATE TABLE spare_pairs (
+            match_id INTEGER NOT NULL REFERENCES matches,
+            number INTEGER NOT NULL,
+            worker TEXT NOT NULL,
+            pair BLOB NOT NULL,
+            PRIMARY KEY (match_id, number)
+        )""",
         """CREATE TABLE studies (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             kind TEXT NOT NULL,

@@ -25,8 +25,10 @@ from crucible.scheduler import Lane
 from crucible.source.builds import BuildFolder
 from crucible.source.transport import Remote
 from crucible.store import Store
+from crucible.store.matches import Match
 from crucible.store.studies import Study
 from crucible.studies.records import Stage
+from crucible.workers.fixture import Fixture, TakeFingerprint
 from crucible.workers.interface import Done, Task
 from crucible.workers.tasks import Compile, Inspect
 
@@ -50,7 +52,7 @@ class ArmError(CrucibleError):
 @dataclass(frozen=True)
 class MatchWant:
     match_id: int
-    launches: tuple[Launch, Launch]
+    fixture: Fixture
     pairs: int
     wake_at: int
 
@@ -173,11 +175,19 @@ class Lab:
             stage.match_id = match.id
             self.say_once("Adjudication failed its audit, so the match starts again without it.")
         if not match.tally.conclusion and match.tally.pairs < max_games // 2:
-            launches = self.launches((match.spec.dev, match.spec.base), match.spec.bar.rules)
-            self.wanted_matches[MatchWant(match.id, launches, max_games // 2, wake_at or max_games // 2)] = self.lane
+            fixture = self._fixture(match)
+            self.wanted_matches[MatchWant(match.id, fixture, max_games // 2, wake_at or max_games // 2)] = self.lane
             raise Pending
         stage.result = match.tally if match.tally.conclusion else closed(match.tally, Conclusion.BUDGET)
         return stage.result
+
+    def _fixture(self, match: Match) -> Fixture:
+        arms, rules = (match.spec.dev, match.spec.base), match.spec.bar.rules
+        launches = self.launches(arms, rules)
+        has_cluster = self.site.config and self.site.config.cluster
+        references = [TakeFingerprint(launch, rules) for launch in launches if has_cluster]
+        self.want(*references)
+        return Fixture(arms, launches, rules, tuple(map(self.result, references)), match.barred)
 
     def _compile(self, build: Build) -> Compile:
         engine = self.engine(build.engine)

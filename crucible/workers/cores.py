@@ -46,7 +46,7 @@ def usable_cores() -> int:
 
 def slot_count(concurrency: int | None, threads: int) -> int:
     """Slots for that many games at once, or by default for as many as the usable cores can hold."""
-    return concurrency * threads if concurrency else usable_cores()
+    return concurrency * threads if concurrency is not None else usable_cores()
 
 
 def warn_if_crowded(slots: int, is_timed: bool) -> None:

@@ -9,8 +9,10 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
 from crucible.errors import MachineError
+from crucible.play.record import LOCAL
 from crucible.workers.cores import CoreClaims
-from crucible.workers.interface import Done, Task
+from crucible.workers.interface import Done, Machine, Task
+from crucible.workers.wakeup import Wakeup
 
 # Forking from a small server keeps the daemon's threads, database and numpy out of the workers,
 # and makes a worker so cheap to replace that killing it is the way to cancel its task.
@@ -25,17 +27,25 @@ class _Worker:
 
 
 class LocalWorkers:
-    def __init__(self, slots: int) -> None:
-        self.slots = slots
-        self._claims = CoreClaims(slots)
+    """With no cores for games, it keeps one slot for builds and checks."""
+
+    name, batch_seconds = LOCAL, 0.3
+
+    def __init__(self, cores: int) -> None:
+        self.cores, self.slots = cores, max(1, cores)
+        self._claims = CoreClaims(self.slots)
         self._workers: dict[int, _Worker] = {}
         self._busy: dict[int, Sequence[int]] = {}
 
-    def resize(self, slots: int) -> None:
-        """No task may be running."""
-        self.rest()
-        self.slots = slots
-        self._claims = CoreClaims(slots)
+    @property
+    def remark(self) -> str:
+        return "" if self.cores else "builds, and plays no games"
+
+    def machines(self) -> Sequence[Machine]:
+        return [self]
+
+    def takes(self, fixture: object) -> bool:
+        return fixture is None or self.cores > 0
 
     def free_slots(self) -> list[int]:
         taken = {slot for slots in self._busy.values() for slot in slots}
@@ -62,18 +72,18 @@ class LocalWorkers:
         worker.process.close()
         worker.connection.close()
 
-    def collect(self, seconds: float) -> list[Done]:
+    def collect(self, seconds: float | None, wakeup: Wakeup | None = None) -> list[Done]:
         slots = {self._workers[slot].connection: slot for slot in self._busy}
-        ready = wait(slots, seconds)
+        ready = wait([*slots, *([wakeup.reader] if wakeup else [])], seconds)
         done = []
         for connection, slot in slots.items():
             if connection in ready:
                 try:
-                    done.append(Done(slot, *connection.recv()))
+                    done.append(Done(self, slot, *connection.recv()))
                     del self._busy[slot]
                 except (EOFError, OSError):
                     self.cancel(slot)
-                    done.append(Done(slot, error=MachineError("A worker process died.")))
+                    done.append(Done(self, slot, error=MachineError("A worker process died.")))
         return done
 
     def rest(self) -> None:

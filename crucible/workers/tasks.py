@@ -1,6 +1,7 @@
 """The kinds of work that take a worker's slot."""
 
 import filecmp
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,6 +47,9 @@ class PlayPairs:
     launches: tuple[Launch, Launch]
     rules: Rules
     orders: tuple[Order, ...]
+    expected_seconds: float = math.inf
+    patience: float = 1.0
+    """How many times the usual wait another machine is given, since these pairs have overrun it before."""
 
     def run(self, table: Table) -> Played:
         pairs = []
