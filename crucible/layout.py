@@ -41,6 +41,10 @@ class DataDir:
     def depot(self) -> Path:
         return self.root / "depot"
 
+    @property
+    def admin_token(self) -> Path:
+        return self.root / "admin_token"
+
     def mirror(self, engine: str) -> Path:
         return self.root / "mirrors" / f"{engine}.git"
 

@@ -33,6 +33,8 @@ for command in (
     daemon.run,
     daemon.status,
     daemon.log,
+    daemon.dashboard,
+    daemon.monitor,
     experiments.experiments,
     experiments.experiment,
     experiments.pause,

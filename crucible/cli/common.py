@@ -32,6 +32,7 @@ DevOptions = Annotated[list[str] | None, typer.Option("--dev-option", metavar="K
 BaseOptions = Annotated[list[str] | None, typer.Option("--base-option", metavar="K=V", help="A UCI option for base.")]
 Candidate = Annotated[str, typer.Argument(help="A branch, tag or commit.")]
 Depth = Annotated[int | None, typer.Option(min=1, max=100, metavar="N", help="The depth of each search.")]
+NoWeb = Annotated[bool, typer.Option("--no-web", help="Serve no dashboard.")]
 Chess960 = Annotated[bool, typer.Option("--chess960", help="Chess960 positions and castling.")]
 Concurrency = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Default: every usable core.")]
 Elo0 = Annotated[float | None, typer.Option(metavar="X", help="The strength under H0.")]

@@ -1,11 +1,14 @@
-"""run, status and log."""
+"""run, and the ways to watch it."""
 
+import sys
 import time
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
-from crucible.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, open_project, print_json
+from crucible.cli.common import DEFAULT_CONFIG, AsJson, ConfigPath, NoWeb, open_project, print_json
+from crucible.errors import InputError
 
 _FOLLOW_SECONDS = 0.2
 
@@ -13,7 +16,7 @@ _FOLLOW_SECONDS = 0.2
 def run(
     config: ConfigPath = DEFAULT_CONFIG,
     until_idle: Annotated[bool, typer.Option("--until-idle", help="Exit when nothing is left to do.")] = False,
-    no_web: Annotated[bool, typer.Option("--no-web", help="Serve no dashboard.")] = False,
+    no_web: NoWeb = False,
     no_timeline: Annotated[bool, typer.Option("--no-timeline", help="Leave main's history untested.")] = False,
 ) -> None:
     """Watch the repositories, and test each branch that is pushed."""
@@ -21,9 +24,34 @@ def run(
 
     warm_up()
     from crucible.cli.waiting import run_daemon
+    from crucible.daemon.dashboard import Dashboard
+
+    with open_project(config, create=True) as project, closing(Dashboard(config, sys.stdout)) as pages:
+        web = None if no_web else pages
+        run_daemon(project, until_idle=until_idle, timeline=not no_timeline, dashboard=web, stream=sys.stdout)
+
+
+def dashboard(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False) -> None:
+    """Print a link that signs you in to the running daemon's dashboard."""
+    from crucible.access import LINK_SECONDS, Access
+
+    with open_project(config) as project:
+        access, is_running = Access.of(project.config), project.data_dir.has_runner()
+    if as_json:
+        return print_json({"url": access.url, "sign_in": access.sign_in_link(), "running": is_running})
+    first = "" if is_running else "Start `crucible run` first. "
+    return print(f"{first}To sign in, open this within {LINK_SECONDS // 60} minutes:\n{access.sign_in_link()}")
+
+
+def monitor(config: ConfigPath = DEFAULT_CONFIG) -> None:
+    """Watch the experiments, jobs, timeline and log in this terminal."""
+    from crucible.tui.monitor import Monitor
+    from crucible.tui.source import Source
 
     with open_project(config, create=True) as project:
-        run_daemon(project, until_idle=until_idle, timeline=not no_timeline)
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise InputError("The monitor needs a terminal. In a script, use `crucible status --json`.")
+        Monitor(Source(project.data_dir, project.store)).run()
 
 
 def status(config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False) -> None:

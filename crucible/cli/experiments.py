@@ -152,22 +152,18 @@ def pgn(
 ) -> None:
     """Export an experiment's games as PGN."""
     from crucible.report.experiment import ExperimentView
-    from crucible.report.games import match_pgn
+    from crucible.report.games import experiment_pgn
     from crucible.studies.steering import find_study
 
     with open_project(config) as project:
         study = find_study(project.store, which, engine)
         if not isinstance(view := live_view(project, study), ExperimentView):
             raise InputError(f"#{study.id} is a {study.kind}, with many matches. `crucible pgn` takes an experiment.")
-        if stage and stage > len(view.stages):
-            raise InputError(f"#{view.study.id} has not reached stage {stage}.")
-        result = view.stages[stage - 1] if stage else view.result
-        if result.stage is None or not result.tally.pairs:
+        result = view.stage(stage)
+        if not result.tally.pairs:
             typer.echo(f"#{view.study.id} has no games: it is {view.study.state}.", err=True)
             return
-        dev = f"{view.request.dev_ref}@{view.study.subject[:8]}"
-        base = f"{view.request.base_ref}@{view.progress.base_commit[:8]}"
-        games = match_pgn(project.store, result.stage.match_id, range(result.tally.pairs), view.name, dev, base)
+        games = experiment_pgn(project.store, view, result, range(result.tally.pairs))
         with output.open("w", encoding="utf-8") if output else nullcontext(sys.stdout) as file:
             file.writelines(games)
 

@@ -43,7 +43,7 @@ class Row:
             done = _GAUGE_WIDTH * result.tally.games // (result.stage.max_games if result.stage else 1)
             return f"{lines}{'█' * done:░<{_GAUGE_WIDTH}}{left}"
         lower, upper = figures.sprt.bounds
-        at = round((_GAUGE_WIDTH - 1) * min(1.0, max(0.0, ((figures.llr or 0) - lower) / (upper - lower))))
+        at = round((_GAUGE_WIDTH - 1) * figures.place_of(figures.llr or 0))
         gauge = f"{'─' * at + '●':─<{_GAUGE_WIDTH}}"
         return f"{lines}H0 {lower:.2f} ├{gauge}┤ {upper:.2f} H1  LLR {figures.llr or 0:+.2f}{left}"
 

@@ -1,6 +1,8 @@
 """demo, init and doctor."""
 
+import select
 import sys
+from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -12,15 +14,19 @@ from crucible.cli.common import (
     AsJson,
     ConfigPath,
     EngineName,
+    NoWeb,
     UnusedConfig,
     open_project,
     print_json,
 )
 from crucible.errors import InputError
 
+_LINGER_SECONDS = 300
+
 
 def demo(
     keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Work in this new folder, and keep it.")] = None,
+    no_web: NoWeb = False,
     as_json: AsJson = False,
     config: UnusedConfig = None,
 ) -> None:
@@ -28,6 +34,7 @@ def demo(
     import tempfile
 
     from crucible.cli.waiting import run_daemon
+    from crucible.daemon.dashboard import Dashboard
     from crucible.demo import BAD_BRANCH, GOOD_BRANCH, set_up_demo
     from crucible.report.experiment import ExperimentView
     from crucible.report.experiment_page import experiments_table
@@ -45,14 +52,19 @@ def demo(
             "Now `crucible run` builds each, and plays it against main until the SPRT decides.\n",
             file=stream,
         )
-        with open_project(config_path, create=True) as project:
-            run_daemon(project, until_idle=True, timeline=False, stream=stream)
+        with open_project(config_path, create=True) as project, closing(Dashboard(config_path, stream)) as pages:
+            run_daemon(project, until_idle=True, timeline=False, dashboard=None if no_web else pages, stream=stream)
             studies = project.store.studies.of_kind(EXPERIMENT)
             views = [ExperimentView.of(project.store, study) for study in studies]
             if as_json:
                 print_json([view.as_json() for view in views])
             else:
                 print(f"\n{experiments_table(views)}\n\nFor your own engine, run `crucible init` in its repository.")
+            if pages.url and sys.stdin.isatty() and sys.stdout.isatty():
+                print(f"The dashboard stays at {pages.url} for {_LINGER_SECONDS // 60} minutes. Press Enter to finish.")
+                with suppress(KeyboardInterrupt):
+                    if select.select([sys.stdin], [], [], _LINGER_SECONDS)[0]:
+                        sys.stdin.readline()
             raise typer.Exit(not views or any(view.verdict is None for view in views))
 
 

@@ -8,6 +8,7 @@ import typer
 
 from crucible.cli.common import INTERRUPTED, Project
 from crucible.cli.progress import Progress, Row
+from crucible.daemon.dashboard import Dashboard
 from crucible.daemon.session import Session
 from crucible.daemon.signals import stop_on_signals
 from crucible.layout import DataDirBusy
@@ -20,7 +21,9 @@ _WATCH_SECONDS = 0.2
 _DAEMON_PLAIN_SECONDS = 60.0
 
 
-def run_daemon(project: Project, *, until_idle: bool, timeline: bool, stream: TextIO | None = None) -> None:
+def run_daemon(
+    project: Project, *, until_idle: bool, timeline: bool, dashboard: Dashboard | None, stream: TextIO
+) -> None:
     from crucible.daemon.service import Daemon
 
     def accepts(_: int, kind: str) -> bool:
@@ -29,16 +32,21 @@ def run_daemon(project: Project, *, until_idle: bool, timeline: bool, stream: Te
     def read_rows() -> list[Row]:
         return _rows(project, [s for s in project.store.studies.open() if s.state in ACTIVE and accepts(s.id, s.kind)])
 
+    def after_step() -> None:
+        progress.update(read_rows)
+        if dashboard:
+            dashboard.keep_up(session.config)
+            session.report("dashboard", dashboard.problem)
+
     with (
         project.data_dir.sole_runner(),
         stop_on_signals() as stop,
-        Progress(
-            stream or sys.stdout, plain_seconds=_DAEMON_PLAIN_SECONDS, log_file=project.data_dir.daemon_log
-        ) as progress,
+        Progress(stream, plain_seconds=_DAEMON_PLAIN_SECONDS, log_file=project.data_dir.daemon_log) as progress,
         closing(Session(project.config_path, project.config, project.store, accepts)) as session,
     ):
+        after_step()
         Daemon(session, stop, timeline=timeline, idle_work=not until_idle).run(
-            until_idle=until_idle, after_step=lambda: progress.update(read_rows)
+            until_idle=until_idle, after_step=after_step
         )
 
 

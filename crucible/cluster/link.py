@@ -91,7 +91,7 @@ class Link:
                 if not self._started.done():
                     self._started.set_exception(CrucibleError(f"Cannot listen on {where} (cluster.listen): {error}"))
                     return
-                if said != type(error):
+                if said is not type(error):
                     said = type(error)
                     log.warning("No Dask scheduler at %s, and will keep trying: %s", where, error)
                 await asyncio.sleep(_RETRY_SECONDS)

@@ -56,7 +56,8 @@ class Cluster:
         return done + [late for machine in self._remote.values() for late in machine.give_up(on_all=False)]
 
     def rest(self) -> None:
-        for machine in (self._local, *self._remote.values()):
+        self._local.rest()
+        for machine in self._remote.values():
             machine.rest()
 
     def close(self) -> None:

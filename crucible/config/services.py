@@ -1,5 +1,6 @@
 """The tables of crucible.toml for what runs beside the games."""
 
+import ipaddress
 import re
 from datetime import datetime
 from typing import Annotated, Self
@@ -11,6 +12,10 @@ from crucible.play.rules import MAX_DEPTH
 
 Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 
+_SHORTEST_TOKEN = 16
+_PLACEHOLDER = re.compile(
+    r"(?i)change.?(me|this)|replace|placeholder|example|your.?(admin.?)?(secret|token)|password|123456|\.\.\."
+)
 _CRON_WORDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -84,3 +89,34 @@ class ClusterTable(Table):
         if (self.listen is None) == (self.scheduler is None):
             raise ValueError("give listen, to start a scheduler here, or scheduler, to use one that runs elsewhere")
         return self
+
+
+def token_problem(token: str, is_loopback: bool) -> str:
+    """What unfits a token for its server, or ""."""
+    if not re.fullmatch(r"[!-~]+", token):
+        return "must be ASCII, with no spaces"
+    is_weak = len(token) < _SHORTEST_TOKEN or len(set(token)) < _SHORTEST_TOKEN // 2 or _PLACEHOLDER.search(token)
+    if is_weak and not is_loopback:
+        return f"is short or a placeholder: off loopback it must be {_SHORTEST_TOKEN} random characters or more"
+    return ""
+
+
+class Server(Table, home="under [server]"):
+    web_host: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.:-]{1,253}$")] = "127.0.0.1"
+    web_port: Annotated[int, Field(ge=1, le=65_535)] = 8877
+    admin_token: str | None = Field(default=None, repr=False)
+    allowed_hosts: list[Text] = []
+
+    @model_validator(mode="after")
+    def _has_a_fit_token(self) -> Self:
+        if self.admin_token is not None and (problem := token_problem(self.admin_token, self.is_loopback)):
+            raise ValueError(f"admin_token {problem}. Remove it to have one made")
+        return self
+
+    @property
+    def is_loopback(self) -> bool:
+        """Only this machine can reach it: no proxy stands in front under another name."""
+        try:
+            return ipaddress.ip_address(self.web_host).is_loopback and not self.allowed_hosts
+        except ValueError:
+            return self.web_host == "localhost" and not self.allowed_hosts

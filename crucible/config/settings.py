@@ -17,7 +17,7 @@ from crucible.config.fields import (
     Text,
     UciOptions,
 )
-from crucible.config.services import CensusTable, ClusterTable, Depth, Notify, Training
+from crucible.config.services import CensusTable, ClusterTable, Depth, Notify, Server, Training
 from crucible.errors import InputError, suggest
 from crucible.play.rules import MAX_MILLISECONDS, MAX_NODES, Adjudication, Limit, Rules
 from crucible.stats.sprt import Model, Sprt
@@ -212,6 +212,7 @@ class Config(Table, home="at the top of the file"):
     gate: Gate = Field(default_factory=Gate.model_construct)
     census: CensusTable = Field(default_factory=CensusTable.model_construct)
     training: Training = Field(default_factory=Training.model_construct)
+    server: Server = Field(default_factory=Server.model_construct)
     cluster: ClusterTable | None = None
     notify: Notify = Field(default={}, validate_default=True)
 

@@ -53,8 +53,7 @@ class Daemon:
             while self._unpolled and time.monotonic() < deadline and not self._stop.wait(0.01):
                 self._take_polls()
             while not self._stop.is_set():
-                self._step(survive=not until_idle)
-                after_step()
+                self._step(after_step, survive=not until_idle)
                 if until_idle and not self._unpolled and session.runner.is_idle:
                     break
         finally:
@@ -64,7 +63,7 @@ class Daemon:
         elif self._never_reached:
             raise CrucibleError("\n".join(self._never_reached.values()))
 
-    def _step(self, *, survive: bool) -> None:
+    def _step(self, after_step: Callable[[], None], *, survive: bool) -> None:
         try:
             if self._session.reload_config():
                 self._watch()
@@ -73,6 +72,7 @@ class Daemon:
                 self._queue_censuses()
             self._session.step()
             self._queue_idle_work()
+            after_step()
         except (StoreError, OSError) as error:
             self._session.start_over()
             if not survive:

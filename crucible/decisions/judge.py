@@ -71,7 +71,7 @@ class Judge:
         return self._change(view.name, study.subject, study.branch if head else None, view)
 
     def _change(self, label: str, commit: str, branch: str | None, view: ExperimentView | None) -> Judgement:
-        judgement = partial(Judgement, label, commit, study_id=view and view.study.id, branch=branch)
+        judgement = partial(Judgement, label, commit, study_id=view.study.id if view else None, branch=branch)
         try:
             change = change_of(self._mirror, label, commit, self._heads.main, self._main)
         except CrucibleError as error:

@@ -51,12 +51,12 @@ def _moves(board: chess.Board, opening: Opening, game: Game) -> Iterator[str]:
     for move, score, depth, milliseconds in plies(opening, game):
         if board.turn:
             number = f"{board.fullmove_number}. "
-        comment = "book" if milliseconds is None else f"{_score(score, depth)}{milliseconds / 1000:.3f}s"
+        comment = "book" if milliseconds is None else f"{score_text(score, depth)}{milliseconds / 1000:.3f}s"
         yield f"{number}{board.san_and_push(move)} {{{comment}}}"
         number = ""
 
 
-def _score(score: int, depth: int) -> str:
+def score_text(score: int, depth: int) -> str:
     if score == NO_SCORE:
         return ""
     if abs(score) <= MAX_CP:

@@ -4,13 +4,14 @@ import shlex
 from enum import StrEnum
 from functools import cached_property
 
+from crucible.errors import InputError
 from crucible.matches.spec import Build, option_differences
 from crucible.matches.tally import Conclusion, Tally
 from crucible.play.record import LOCAL
 from crucible.report.fairness import Fairness
 from crucible.report.result import Json, Result
 from crucible.report.view import View
-from crucible.report.words import count, one_line
+from crucible.report.words import count, duration, one_line
 from crucible.scheduler import Lane
 from crucible.stats.sprt import Verdict
 from crucible.store.codec import decode
@@ -21,6 +22,13 @@ _PAIRING_NOTES = {
     Pairing.MERGED_ONTO_MAIN: "The branch is behind {main}, so it plays merged onto it.",
     Pairing.MERGE_CONFLICTS: "Merging onto {main} conflicts, so the branch plays against its merge base.",
     Pairing.MERGE_DOES_NOT_BUILD: "Merged onto {main} it does not build, so the branch plays against its merge base.",
+}
+_STATE_MEANINGS = {
+    State.QUEUED: "It is waiting for cores.",
+    State.RUNNING: "The games have not decided yet.",
+    State.FINISHED: "The games did not decide.",
+    State.FAILED: "It failed, and has no verdict.",
+    State.IDENTICAL: "It needs no games.",
 }
 _MORE_EVIDENCE = {
     Conclusion.BUDGET: "push more, or raise max_games and run `crucible requeue {id}`",
@@ -56,6 +64,12 @@ class ExperimentView(View):
     def result(self) -> Result:
         """The latest stage's."""
         return self.stages[-1] if self.stages else Result(Tally())
+
+    def stage(self, number: int | None) -> Result:
+        """Counted from 1. By default the latest. Raises InputError."""
+        if number and number > len(self.stages):
+            raise InputError(f"#{self.study.id} has not reached stage {number}.")
+        return self.stages[number - 1] if number else self.result
 
     @property
     def verdict(self) -> Verdict | None:
@@ -184,6 +198,27 @@ class ExperimentView(View):
             State.MERGED: "delete the branch",
             State.IDENTICAL: "merge it if you want it, since it cannot change the engine's play",
         }.get(study.state, f"run {requeue} to go on with it")
+
+    @property
+    def step_text(self) -> str:
+        """The next step, with what a list should not hide."""
+        remarks = [f"try {self.request.attempt}"] * (self.request.attempt > 1)
+        remarks += [f"#{v.study.id} was {v.verdict}" for v in self.other_tries if v.study.id < self.study.id]
+        remarks += [self.main_moved_text] * bool(self.main_moved_text and self.study.state != State.MERGED)
+        step = self.next_step if self.seconds_left is None else f"wait about {duration(self.seconds_left)}"
+        return step + (f" ({'; '.join(remarks)})" if remarks else "")
+
+    @property
+    def meaning(self) -> str:
+        """The verdict or state in plain words."""
+        sprt = self.result.figures.sprt
+        if self.study.state != State.FINISHED or sprt is None or self.verdict not in (Verdict.H1, Verdict.H0):
+            return _STATE_MEANINGS.get(self.study.state, f"It is {self.study.state}.")
+        if sprt.elo1 <= 0:
+            return "It is no worse than its base." if self.verdict == Verdict.H1 else "It is worse than its base."
+        if self.verdict == Verdict.H0:
+            return "It is not the gain that the bounds ask for."
+        return "It is stronger than its base." if sprt.elo0 >= 0 else "It is more likely a gain than a loss."
 
     def _step_after_verdict(self) -> str:
         if self.doubts:

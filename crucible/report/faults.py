@@ -50,6 +50,6 @@ def evidence(store: Store, result: Result) -> list[Evidence]:
     for stored in itertools.islice(store.matches.faulty_games(result.stage.match_id), _FAULTS_READ):
         if (fault := stored.game.fault) and stored.number < result.tally.pairs:
             arm = "dev" if fault.by_white == stored.dev_is_white else "base"
-            game = 2 * stored.number + 2 - stored.dev_is_white
+            game = stored.game_number
             first.setdefault((arm, fault.kind), Evidence(arm, game, fault, stored.game.ending not in ADJUDICATIONS))
     return list(first.values())

@@ -7,8 +7,8 @@ from typing import Any
 
 from crucible.matches.spec import MatchSpec
 from crucible.matches.tally import ARMS, Conclusion, Tally
-from crucible.report.words import count
-from crucible.report.workers import WorkerShare, worker_shares
+from crucible.report.words import Table, count
+from crucible.report.workers import WorkerShare, shares_table, worker_shares
 from crucible.stats.elo import Estimate
 from crucible.stats.sprt import Sprt, Verdict
 from crucible.store import Store
@@ -54,6 +54,11 @@ class Figures:
     def los_text(self) -> str:
         return "n/a" if self.estimate.los is None else f"{self.estimate.los:.1%}"
 
+    def place_of(self, llr: float) -> float:
+        """From 0 at the lower bound to 1 at the upper."""
+        lower, upper = self.sprt.bounds if self.sprt else (-1, 1)
+        return min(1.0, max(0.0, (llr - lower) / (upper - lower)))
+
     @property
     def llr_text(self) -> str:
         if self.sprt is None:
@@ -91,6 +96,10 @@ class Result:
     @cached_property
     def workers(self) -> list[WorkerShare]:
         return worker_shares(self.tally)
+
+    @property
+    def workers_table(self) -> Table:
+        return shares_table(self.workers)
 
     @property
     def conclusion(self) -> Conclusion | None:
@@ -176,6 +185,11 @@ class Result:
         return [
             ("Games", f"{self.tally.games}, W/D/L {self.wdl_text}"),
             *self.figures.rows(),
+            *self.condition_rows(),
+        ]
+
+    def condition_rows(self) -> list[tuple[str, str]]:
+        return [
             ("Played at", self._conditions_text),
             ("Adjudication", self._audit_text),
             ("Faults", self.tally.faults_text or "none"),

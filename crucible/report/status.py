@@ -1,12 +1,12 @@
 """What the daemon is doing."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from crucible.layout import DataDir
 from crucible.report.kinds import view_of
 from crucible.report.result import Json
 from crucible.report.view import View
-from crucible.report.words import count, duration, fitted_table
+from crucible.report.words import Table, count, duration, fitted_table
 from crucible.scheduler import Lane
 from crucible.store import Store
 from crucible.store.activity import Activity, load_activity, load_problems
@@ -37,28 +37,36 @@ class Status:
             "jobs": [{**job.as_json(), "cores": job.activity.cores} for job in self.jobs],
         }
 
+    def first(self, most: int) -> "Status":
+        """With no more jobs than this, the busiest kept."""
+        busiest = {job.study.id for job in sorted(self.jobs, key=lambda job: -job.activity.cores)[:most]}
+        return replace(self, jobs=[job for job in self.jobs if job.study.id in busiest])
+
+    def summary_lines(self) -> list[str]:
+        if self.activity is None:
+            return ["Crucible is not running. Start it with `crucible run`."]
+        lines = [f"Crucible is running on {count(self.activity.cores, 'core')}."]
+        return lines + [f"Problem: {problem}" for problem in self.problems]
+
     def text(self) -> str:
-        if self.activity:
-            lines = [f"Crucible is running on {count(self.activity.cores, 'core')}."]
-        else:
-            lines = ["Crucible is not running. Start it with `crucible run`."]
         machines = self.activity.machines[1:] if self.activity else []
-        lines += [f"Worker {m.name}: {m.busy} of {count(m.cores, 'core')} busy. {m.remark}".rstrip() for m in machines]
-        lines += [f"Problem: {problem}" for problem in self.problems]
-        return "\n".join([*lines, jobs_table(self.jobs) if self.jobs else "Nothing is queued."])
+        lines = [f"Worker {m.name}: {m.busy} of {count(m.cores, 'core')} busy. {m.remark}".rstrip() for m in machines]
+        table = job_rows(sorted(self.jobs, key=lambda job: Lane[job.lane.upper()]))
+        jobs = fitted_table(table.header, table.body, leading=3) if self.jobs else "Nothing is queued."
+        return "\n".join([*self.summary_lines(), *lines, jobs])
 
 
-def jobs_table(jobs: list[View]) -> str:
+def job_rows(jobs: list[View]) -> Table:
     body = [
         [
             str(job.study.id),
             job.name,
-            job.study.state,
+            job.status,
             job.lane,
             str(job.activity.cores),
             "" if job.seconds_left is None else duration(job.seconds_left),
             "" if job.headline == job.study.state else job.headline,
         ]
-        for job in sorted(jobs, key=lambda job: Lane[job.lane.upper()])
+        for job in jobs
     ]
-    return fitted_table(["ID", "Name", "State", "Lane", "Cores", "Time left", "So far"], body, leading=3)
+    return Table("Jobs", ["ID", "Name", "State", "Lane", "Cores", "Time left", "So far"], body)

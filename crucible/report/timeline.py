@@ -31,16 +31,24 @@ class Entry:
     def is_regression(self) -> bool:
         return self.result is not None and _is_clear_loss(self.result)
 
+    @property
+    def rating_text(self) -> str:
+        return _rating_text(self.rating) if self.rating else ""
+
+    @property
+    def label(self) -> str:
+        return "".join(f"[{tag}] " for tag in self.revision.tags) + self.revision.title[:70]
+
     def row(self) -> list[str]:
         revision, result = self.revision, self.result
         status = (self.problem or "").partition(":")[0].partition(".")[0] or self.verdict or self.state
         return [
             revision.commit[:8],
-            _rating_text(self.rating) if self.rating else "",
+            self.rating_text,
             result.figures.elo_text if result else "",
             str(result.tally.games) if result else "",
             status + " ▼ regression" * self.is_regression,
-            "".join(f"[{tag}] " for tag in revision.tags) + revision.title[:50],
+            self.label,
         ]
 
     def as_json(self) -> Json:

@@ -7,6 +7,7 @@ from crucible.report.plot import sparkline
 from crucible.report.result import Json
 from crucible.report.view import View
 from crucible.report.words import Table, count
+from crucible.stats.spsa import Parameter
 from crucible.store.codec import decode
 from crucible.store.studies import State
 from crucible.studies.records import TuneProgress, TuneRequest
@@ -52,15 +53,15 @@ class TuneView(View):
         games, values = self.history[-1]
         if not games:
             return self.study.state
-        # The ones that have moved furthest, in units of their own steps.
-        moved = sorted(
-            zip(self.request.parameters, values, strict=True), key=lambda m: -abs(m[1] - m[0].start) / m[0].c_end
-        )
-        shown = [
-            f"{each.name} {each.text(each.start)} → {each.text(value)}" for each, value in moved[:_VALUES_ON_A_LINE]
-        ]
+        moved = self.furthest_moved()
+        shown = [f"{p.name} {p.text(p.start)} → {p.text(values[n])}" for n, p in moved[:_VALUES_ON_A_LINE]]
         more = [f"and {len(moved) - len(shown)} more"] * (len(moved) > len(shown))
         return ", ".join([f"{games:,} of {2 * self.request.pairs:,} games", *shown, *more])
+
+    def furthest_moved(self) -> list[tuple[int, Parameter]]:
+        """Each parameter with its place, by how many of its own steps it has moved."""
+        values = self.history[-1][1]
+        return sorted(enumerate(self.request.parameters), key=lambda m: -abs(values[m[0]] - m[1].start) / m[1].c_end)
 
     def facts(self) -> list[tuple[str, str]]:
         if self.test:

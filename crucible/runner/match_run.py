@@ -11,6 +11,7 @@ from crucible.matches import referee
 from crucible.matches.pace import guess_pair_seconds
 from crucible.matches.tally import Conclusion, dev_points
 from crucible.play.engine import Launch
+from crucible.play.options import Options
 from crucible.play.record import Draw, Pair
 from crucible.stats.forecast import remaining_pairs
 from crucible.stats.spsa import Spsa
@@ -136,7 +137,8 @@ class MatchRun:
         return True
 
     def _order(self, number: int) -> Order:
-        draw, options = self._draws[number], [(), ()]  # type: Draw, list[Options]
+        draw = self._draws[number]
+        options: list[Options] = [(), ()]
         if spsa := self._spsa:
             parameters = spsa.tuning.parameters
             options = [

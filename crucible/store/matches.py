@@ -38,6 +38,11 @@ class StoredGame:
     played_at: float
     game: Game
 
+    @property
+    def game_number(self) -> int:
+        """From 1, as people count."""
+        return 2 * self.number + 2 - self.dev_is_white
+
 
 class Matches:
     def __init__(self, database: Database) -> None:
@@ -121,6 +126,14 @@ class Matches:
         """Dev's half points from each pair, in order."""
         sql = "SELECT dev_points FROM pairs WHERE match_id = ? AND number >= ? ORDER BY number"
         return [points for (points,) in self._db.run(sql, match_id, start)]
+
+    def grouped_points(self, match_id: int, pairs: int, stride: int) -> Iterator[tuple[int, int, int]]:
+        """For each run of `stride` pairs: its number, some half points, and how many pairs gave dev those."""
+        sql = "SELECT number / ?, dev_points, count(*) FROM pairs WHERE match_id = ? AND number < ? GROUP BY 1, 2"
+        return self._db.run(sql, stride, match_id, pairs)
+
+    def games_stored(self) -> int:
+        return int(self._db.value("SELECT 2 * total(json_extract(tally, '$.pairs')) FROM matches"))
 
     def between(self, arm_keys: Iterable[str]) -> list[Match]:
         """The matches that have begun with both arms among these."""

@@ -46,6 +46,23 @@ class Study:
     ended_at: float | None = None
 
 
+@dataclass(frozen=True)
+class Search:
+    kinds: tuple[str, ...]
+    limit: int
+    offset: int = 0
+    history: bool = False
+    text: str = ""
+    states: tuple[State, ...] = tuple(State)
+    engine: str = ""
+    open_first: bool = False
+
+
+_CHANGES = "study changes"
+_SEARCHED = (
+    "'#' || id || ' ' || coalesce(name, '') || ' ' || subject || ' ' || "
+    "json_extract(request, '$.dev_ref', '$.base_ref', '$.title', '$.feature', '$.dev_options')"
+)
 _FIELDS = [each.name for each in fields(Study)]
 _SELECT = f"SELECT {', '.join(_FIELDS)} FROM studies"
 
@@ -56,6 +73,7 @@ class Studies:
 
     def add(self, study: Study) -> Study:
         sql = f"INSERT INTO studies ({', '.join(_FIELDS[1:])}) VALUES ({_marks(_FIELDS[1:])})"
+        self._count_change()
         return replace(study, id=self._db.run(sql, *astuple(study)[1:]).lastrowid or 0)
 
     def update(self, before: Study, after: Study) -> Study | None:
@@ -73,12 +91,34 @@ class Studies:
             if not self._db.run(sql, *values, before.id, before.revision).rowcount:
                 return None
             stored = self.get(before.id)
+            if (before.state, before.is_current) != (after.state, after.is_current):
+                self._count_change()
             if ends:
                 self._db.run("INSERT INTO outcomes (study) VALUES (?)", encode(stored))
         return stored
 
     def rename(self, study_id: int, name: str | None) -> None:
         self._db.run("UPDATE studies SET name = ? WHERE id = ?", name, study_id)
+        self._count_change()
+
+    def changes(self) -> int:
+        """Goes up when a study is added, renamed or changes state."""
+        return int(self._db.note(_CHANGES) or 0)
+
+    def counts(self) -> list[tuple[str, str, int]]:
+        return self._db.run("SELECT kind, state, count(*) FROM studies GROUP BY kind, state").fetchall()
+
+    def search(self, search: Search) -> tuple[list[Study], int]:
+        """One page, newest first, and how many match in all."""
+        words = search.text.split()[:10]
+        conditions = [f"kind IN ({_marks(search.kinds)})", f"state IN ({_marks(search.states)})", "? IN ('', engine)"]
+        conditions += ["is_current"] * (not search.history) + [f"instr(lower({_SEARCHED}), lower(?))"] * len(words)
+        where, values = " AND ".join(conditions), (*search.kinds, *search.states, search.engine, *words)
+        rank = {State.RUNNING: 0, State.BUILDING: 0, State.QUEUED: 1, State.PAUSED: 1}
+        first = "CASE state " + " ".join(f"WHEN '{state}' THEN {n}" for state, n in rank.items()) + " ELSE 2 END, "
+        order = f"{first * search.open_first}id DESC LIMIT {search.limit:d} OFFSET {search.offset:d}"
+        total = self._db.value(f"SELECT count(*) FROM studies WHERE {where}", *values)
+        return self._select(where, *values, order=order), total
 
     def get(self, study_id: int) -> Study | None:
         return next(iter(self._select("id = ?", study_id)), None)
@@ -106,9 +146,12 @@ class Studies:
         where = "is_current AND kind = ? AND engine = ? AND json_extract(request, '$.feature') = ?"
         return self._select(where, kind, engine, feature)[::-1]
 
-    def _select(self, where: str, *parameters: object) -> list[Study]:
+    def _count_change(self) -> None:
+        self._db.run("INSERT INTO notes VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1", _CHANGES)
+
+    def _select(self, where: str, *parameters: object, order: str = "id") -> list[Study]:
         studies = []
-        for row in self._db.run(f"{_SELECT} WHERE {where} ORDER BY id", *parameters).fetchall():
+        for row in self._db.run(f"{_SELECT} WHERE {where} ORDER BY {order}", *parameters).fetchall():
             values = dict(zip(_FIELDS, row, strict=True))
             values.update(state=State(values["state"]), is_current=bool(values["is_current"]))
             studies.append(Study(**values))

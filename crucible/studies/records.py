@@ -19,6 +19,7 @@ CENSUS = "census"
 TUNE = "tune"
 SELFPLAY = "selfplay"
 IDLE_SELFPLAY = "idle_selfplay"
+JOB_KINDS = TIMELINE, HUNT, GATE, CENSUS, TUNE, SELFPLAY, IDLE_SELFPLAY
 
 
 @dataclass
