@@ -18,7 +18,8 @@ from crucible.report.words import table
 def seconds(arguments: list[object], cwd: Path, repeats: int = 5) -> float:
     def once() -> float:
         started = time.monotonic()
-        subprocess.run([*CRUCIBLE, *map(str, arguments)], cwd=cwd, check=True, capture_output=True)
+        done = subprocess.run([*CRUCIBLE, *map(str, arguments)], cwd=cwd, check=False, capture_output=True)
+        assert not done.stderr, done.stderr
         return time.monotonic() - started
 
     return statistics.median(once() for _ in range(repeats))

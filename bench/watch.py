@@ -16,6 +16,7 @@ import psutil
 from crucible.starter import engine_table
 
 CRUCIBLE = [sys.executable, "-m", "crucible"]
+GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@localhost"]
 _SAMPLE_SECONDS = 0.25
 
 
@@ -49,11 +50,10 @@ def watch(command: list[object], engines: set[str], cwd: Path) -> Watched:
     return watched
 
 
-def make_project(folder: Path, engine: Path, testing: str, *experiment: str) -> None:
-    """A repository whose build only copies the engine, with one experiment queued that no SPRT will end."""
-    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@localhost"]
-    subprocess.run([*git, "init", "-q", "-b", "main", "repo"], cwd=folder, check=True)
-    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], cwd=folder / "repo", check=True)
+def make_repository(folder: Path, engine: Path, testing: str) -> None:
+    """One whose build only copies the engine, and a config with bounds that no SPRT will reach."""
+    subprocess.run([*GIT, "init", "-q", "-b", "main", "repo"], cwd=folder, check=True)
+    subprocess.run([*GIT, "commit", "-q", "--allow-empty", "-m", "Start"], cwd=folder / "repo", check=True)
     entry = {
         "name": "bench",
         "repo": "repo",
@@ -61,6 +61,11 @@ def make_project(folder: Path, engine: Path, testing: str, *experiment: str) -> 
         "binary_path": "engine",
     }
     (folder / "crucible.toml").write_text(f"{engine_table(entry)}[testing]\nsprt.elo1 = 0.002\n{testing}\n")
+
+
+def make_project(folder: Path, engine: Path, testing: str, *experiment: str) -> None:
+    """With one experiment queued."""
+    make_repository(folder, engine, testing)
     subprocess.run([*CRUCIBLE, "experiment", "main", *experiment], cwd=folder, check=True, capture_output=True)
 
 

@@ -1,12 +1,15 @@
 """Where things are inside a data_dir."""
 
 import fcntl
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from crucible.errors import CrucibleError
+from crucible.errors import CrucibleError, DiskFull
+
+_FULL_DISK_BYTES = 4 << 20
 
 
 class DataDirBusy(CrucibleError):
@@ -47,6 +50,11 @@ class DataDir:
 
     def mirror(self, engine: str) -> Path:
         return self.root / "mirrors" / f"{engine}.git"
+
+    def check_room(self) -> None:
+        """Raises DiskFull."""
+        if shutil.disk_usage(self.root).free < _FULL_DISK_BYTES:
+            raise DiskFull(f"The disk that holds {self.root} is full.")
 
     def create(self) -> None:
         if not self.root.exists():

@@ -12,9 +12,11 @@ from typing import NamedTuple
 from crucible.layout import DataDir
 from crucible.matches.spec import Binary, Build
 from crucible.source.checkout import check_out
+from crucible.source.eviction import bytes_under
 from crucible.source.transport import Remote
 
 _PARCEL_BYTES = 4 << 20
+_MAX_BYTES = 10e9
 _OBJECTS = ".git/objects"
 
 
@@ -58,6 +60,13 @@ class Depot:
             shutil.rmtree(root / _OBJECTS)
             shutil.copytree(mirror / "objects", root / _OBJECTS, copy_function=os.link)
             return tuple(self._add(root, root))
+
+    def empty_if_full(self) -> bool:
+        """Whatever is still needed is sent again."""
+        is_full = bytes_under(self.folder) > _MAX_BYTES
+        if is_full:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        return is_full
 
     def missing(self, wanted: Iterable[str]) -> list[str]:
         return [digest for digest in wanted if not (self.folder / digest).exists()]

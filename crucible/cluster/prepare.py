@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from crucible.cluster.depot import Depot, Manifest
+from crucible.config.settings import BUILD_CACHE_GB
 from crucible.errors import CrucibleError
 from crucible.layout import DataDir
 from crucible.matches.spec import Binary, Build
@@ -16,6 +17,7 @@ from crucible.matches.tally import ARMS
 from crucible.play.engine import Launch
 from crucible.play.table import Table
 from crucible.source.builds import BuildFolder
+from crucible.source.eviction import evict_builds, note_use
 from crucible.workers.fixture import Fingerprint, Fixture, TakeFingerprint
 from crucible.workers.tasks import Inspect
 
@@ -47,6 +49,9 @@ class Prepare:
                 raise CrucibleError(f"Its build of the {side} arm searches differently: {_contrast(found, reference)}.")
             launches.append(launch)
             paces += [found.pace / reference.pace] if found.pace and reference.pace else []
+        in_use = {arm.program.key for arm in self.fixture.arms}
+        evict_builds(self.data_dir, BUILD_CACHE_GB * 1e9, in_use)
+        Depot(self.data_dir.depot).empty_if_full()
         return Ready((launches[0], launches[1]), _clock_factor(paces) if rules.limit.is_timed else 1.0)
 
     def _place(self, side: str, program: Build | Binary, manifest: Manifest) -> tuple[Path, Path]:
@@ -55,6 +60,7 @@ class Prepare:
             folder = BuildFolder(self.data_dir, program)
             if problem := folder.make_from(unpack, self.build_seconds):
                 raise CrucibleError(f"The {side} arm does not build there: {problem}")
+            note_use(folder.root)
             return folder.binary, folder.cwd
         root = self.data_dir.root / "programs" / program.content
         root.parent.mkdir(exist_ok=True)

@@ -102,4 +102,6 @@ class Cluster:
 
     def _make_manifest(self, program: Build | Binary) -> Manifest:
         remote = Remote(self._config().engine(program.engine).repo) if isinstance(program, Build) else None
+        if self._depot.empty_if_full():
+            self._manifest.cache_clear()
         return self._depot.pack(self._data_dir, program, remote)

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from crucible.config.fields import Count, LocalPath, Table, Text
+from crucible.config.fields import Count, Gigabytes, LocalPath, Table, Text
 from crucible.play.rules import MAX_DEPTH
 
 Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
@@ -57,7 +57,7 @@ class Training(Table):
     selfplay_games: Count = 1000
     selfplay_depth: Depth = 8
     idle_selfplay: bool = False
-    max_gb: Annotated[float, Field(gt=0, le=10**6)] = 10
+    max_gb: Gigabytes = 10
     skip_checks: bool = False
     skip_captures: bool = False
     skip_mates: bool = False

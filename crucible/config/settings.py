@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from crucible.config.fields import (
     CheckoutPath,
     Count,
+    Gigabytes,
     LocalPath,
     Name,
     Repo,
@@ -23,6 +24,7 @@ from crucible.play.rules import MAX_MILLISECONDS, MAX_NODES, Adjudication, Limit
 from crucible.stats.sprt import Model, Sprt
 
 MAX_CONCURRENCY = 1024
+BUILD_CACHE_GB = 10.0
 ABLATE = "ablate"
 _NON_REGRESSION = {"sprt": {"elo0": -5.0, "elo1": 0.0}}
 _Milliseconds = Annotated[int, Field(ge=0, le=MAX_MILLISECONDS)]
@@ -206,6 +208,7 @@ class Gate(Table):
 
 class Config(Table, home="at the top of the file"):
     data_dir: LocalPath = Field(default=".crucible", validate_default=True)
+    build_cache_gb: Gigabytes = BUILD_CACHE_GB
     engines: list[EngineConfig]
     testing: Testing = Field(default_factory=Testing.model_construct)
     profiles: dict[Name, Profile] = {}

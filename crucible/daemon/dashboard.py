@@ -18,6 +18,8 @@ from crucible.process import ProcessGroup
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 10.0
+# Python imports from its working folder first, and the user's may have a module named like one of ours.
+_PACKAGES = Path(__file__).parents[2]
 
 
 class Dashboard:
@@ -54,9 +56,9 @@ class Dashboard:
         host, port = access.server.web_host, access.server.web_port
         with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
             group = self._running.enter_context(ProcessGroup())
-            command = [sys.executable, "-P", "-m", "crucible.web", str(self._config_path), str(listener.fileno()), host]
+            command = [sys.executable, "-m", "crucible.web", str(self._config_path), str(listener.fileno()), host]
             self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, pass_fds=[listener.fileno()], **group.membership()
+                command, stdin=subprocess.DEVNULL, pass_fds=[listener.fileno()], cwd=_PACKAGES, **group.membership()
             )
         self._running.callback(self._process.wait)
         self._running.callback(self._process.kill)

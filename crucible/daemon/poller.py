@@ -3,6 +3,7 @@
 import logging
 import queue
 import threading
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -46,9 +47,19 @@ class Poller:
         self._data_dir = data_dir
         self._stop = threading.Event()
         self.polls: queue.SimpleQueue[Poll] = queue.SimpleQueue()
+        self.suspects: set[str] = set()
+        """Engines whose mirrors are to be checked at the next poll."""
+        self._clock_offset = time.time() - time.monotonic()
         self.census_is_due = threading.Event()
         self._jobs = BackgroundScheduler(executors={"default": ThreadPoolExecutor(_MAX_FETCHES_AT_ONCE)}, timezone=UTC)
         self._jobs.start()
+
+    @property
+    def has_fallen_behind(self) -> bool:
+        """APScheduler goes by the wall clock. If that is set back, polls stop until `watch` is called again."""
+        offset, before = time.time() - time.monotonic(), self._clock_offset
+        self._clock_offset = offset
+        return offset < before - 1
 
     def watch(self, config: Config) -> None:
         """Poll these engines from now on, starting at once."""
@@ -71,7 +82,9 @@ class Poller:
         self._jobs.shutdown()
 
     def _poll(self, engine: EngineConfig) -> None:
+        is_suspect = engine.name in self.suspects
+        self.suspects.discard(engine.name)
         try:
-            self.polls.put(Poll(engine, Mirror(self._data_dir, engine).fetch(self._stop)))
+            self.polls.put(Poll(engine, Mirror(self._data_dir, engine).fetch(self._stop, is_suspect=is_suspect)))
         except (CrucibleError, OSError, GitError) as error:
             self.polls.put(Poll(engine, None, str(error)))

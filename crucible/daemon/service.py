@@ -10,7 +10,7 @@ from pygit2 import GitError
 
 from crucible.daemon.poller import Poll, Poller
 from crucible.daemon.session import Session
-from crucible.errors import CrucibleError
+from crucible.errors import CrucibleError, DiskFull
 from crucible.report.words import count
 from crucible.source.mirror import Heads, Mirror
 from crucible.store.database import StoreError
@@ -33,7 +33,7 @@ class Daemon:
         self._idle_work = idle_work
         self._heads: dict[str, Heads] = {}
         self._poller = Poller(session.data_dir)
-        self._idle_work_due = 0.0
+        self._idle_work_due, self._trouble = 0.0, ""
         self._unpolled: set[str] = set()
         self._never_reached: dict[str, str] = {}
 
@@ -65,7 +65,7 @@ class Daemon:
 
     def _step(self, after_step: Callable[[], None], *, survive: bool) -> None:
         try:
-            if self._session.reload_config():
+            if self._session.reload_config() or self._poller.has_fallen_behind:
                 self._watch()
             self._take_polls()
             if self._poller.census_is_due.is_set():
@@ -73,11 +73,13 @@ class Daemon:
             self._session.step()
             self._queue_idle_work()
             after_step()
-        except (StoreError, OSError) as error:
+        except (StoreError, OSError, DiskFull) as error:
             self._session.start_over()
             if not survive:
                 raise
-            log.error("Cannot use %s: %s. Trying again shortly.", self._session.data_dir.root, error)
+            if str(error) != self._trouble:
+                self._trouble = str(error)
+                log.error("Cannot use %s, and will keep trying: %s", self._session.data_dir.root, error)
             self._stop.wait(_RETRY_SECONDS)
 
     def _watch(self) -> None:
@@ -125,7 +127,8 @@ class Daemon:
                 follow_branches(session.store, session.config, mirror, poll.heads)
                 if self._timeline:
                     follow_timelines(session.store, session.config, mirror, poll.heads)
-            except (CrucibleError, GitError) as error:
+            except (CrucibleError, GitError, KeyError) as error:
+                self._poller.suspects.add(name)
                 problem = str(error)
             session.runner.reread()
         elif not mirror.has_main():

@@ -13,6 +13,7 @@ from crucible.daemon.notifier import check_notify
 from crucible.errors import CrucibleError
 from crucible.layout import DataDir
 from crucible.runner.runner import Runner
+from crucible.source.eviction import evict_builds
 from crucible.store import Store
 from crucible.store.activity import Problems, save_problems
 from crucible.studies.lab import Site
@@ -22,6 +23,7 @@ from crucible.workers.local import LocalWorkers
 
 log = logging.getLogger(__name__)
 
+_EVICTION_SECONDS = 10.0
 _CONFIG = "config"
 # An editor may save in several writes, and the first half of a config can be valid by itself.
 _SETTLED_SECONDS = 0.15
@@ -36,6 +38,7 @@ class Session:
         self._config_path, self._accepts = config_path, accepts
         self._stamp: tuple[int, int] | None = None
         self._seen = self._file_stamp(), time.monotonic()
+        self._eviction_due = 0.0
         self._problems: dict[str, str] = {}
         self._site = Site(self.data_dir, store, Shelf(self.data_dir.books), config)
         self._announcer = Announcer(self.data_dir, store)
@@ -55,7 +58,12 @@ class Session:
         return self._workers.cores
 
     def step(self) -> None:
+        """Raises DiskFull, StoreError or OSError, after which `start_over` must come next."""
+        self.data_dir.check_room()
         self.runner.step()
+        if time.monotonic() >= self._eviction_due:
+            self._eviction_due = time.monotonic() + _EVICTION_SECONDS
+            evict_builds(self.data_dir, self.config.build_cache_gb * 1e9, self.runner.builds_in_use)
         self._announcer.announce(self.config.notify)
 
     def report(self, source: str, problem: str) -> None:

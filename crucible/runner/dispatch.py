@@ -9,8 +9,8 @@ from time import monotonic
 from typing import cast
 
 from crucible import scheduler
-from crucible.errors import CrucibleError, MachineError
-from crucible.runner.match_run import ATTEMPTS, MatchRun
+from crucible.errors import CrucibleError, DiskFull, MachineError, attempts_for
+from crucible.runner.match_run import MatchRun
 from crucible.scheduler import Claim, Lane, Seat
 from crucible.store.activity import MachineActivity
 from crucible.workers.fixture import Fixture
@@ -101,21 +101,27 @@ class Dispatcher:
         return begun
 
     def collect(self, seconds: float) -> list[tuple[Key, Done]]:
-        """Wait for workers. Return the tasks that have ended, and the matches that cannot go on."""
+        """Wait for workers. Return the tasks that have ended, and the matches that cannot go on.
+
+        Raises DiskFull, after which this dispatcher must not be used again.
+        """
         ended = []
         for done in self._workers.collect(seconds):
             job = self._take_off(done.machine, done.slot)
             now, account = monotonic(), self.demands[job.key].account(job.key)
             self._recent[account] = self._recent_seconds(account, now) + len(job.slots) * (now - job.started_at), now
             if run := self.demands[job.key].run:
-                played = done.value if isinstance(done.value, Played) else Played([], MachineError(done.error))
+                trouble = done.error if isinstance(done.error, MachineError) else MachineError(done.error)
+                played = done.value if isinstance(done.value, Played) else Played([], trouble)
                 try:
                     run.receive(job.numbers, played)
                 except CrucibleError as error:
                     ended.append((job.key, replace(done, error=error)))
                 continue
+            if isinstance(done.error, DiskFull):
+                raise done.error
             self._troubles[job.key] += 1
-            if not isinstance(done.error, MachineError) or self._troubles[job.key] >= ATTEMPTS:
+            if not isinstance(done.error, MachineError) or self._troubles[job.key] >= attempts_for(done.error):
                 ended.append((job.key, done))
             else:
                 log.warning("A build or check will be tried again. %s", done.error)

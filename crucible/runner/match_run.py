@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from crucible.books.deck import Deck
-from crucible.errors import CrucibleError
+from crucible.errors import CrucibleError, Killed, attempts_for
 from crucible.matches import referee
 from crucible.matches.pace import guess_pair_seconds
 from crucible.matches.tally import Conclusion, dev_points
@@ -21,7 +21,6 @@ from crucible.workers.tasks import Order, Played, PlayPairs
 
 log = logging.getLogger(__name__)
 
-ATTEMPTS = 3
 _MAX_BATCH = 64
 # Bounds the pairs that wait in memory behind a slow one.
 _MAX_AHEAD = 16_384
@@ -113,9 +112,11 @@ class MatchRun:
         if isinstance(played.trouble, Lost):
             self._losses.update(unplayed)
         elif played.trouble:
-            self._troubles[unplayed[0]] += 1
-            if self._troubles[unplayed[0]] >= ATTEMPTS and not isinstance(played.trouble, TroubleElsewhere):
-                raise CrucibleError(f"A pair could not be played in {ATTEMPTS} attempts. {played.trouble}")
+            # A dead worker does not use up the pair's excuse for bad luck.
+            tries = self._losses if isinstance(played.trouble, Killed) else self._troubles
+            tries[unplayed[0]] += 1
+            if tries[unplayed[0]] >= attempts_for(played.trouble) and not isinstance(played.trouble, TroubleElsewhere):
+                raise CrucibleError(f"A pair could not be played in {tries[unplayed[0]]} attempts. {played.trouble}")
             log.warning("A pair is not scored, and will be played again. %s", played.trouble)
 
     def settle(self) -> bool:

@@ -14,7 +14,7 @@ from crucible.store.activity import Activity, StudyActivity, save_activity
 from crucible.store.codec import encode
 from crucible.store.database import StoreError
 from crucible.store.studies import ACTIVE, State, Study
-from crucible.studies.kinds import work_on
+from crucible.studies.kinds import advance, work_on
 from crucible.studies.lab import Lab, Pending, Site
 from crucible.workers.interface import Done, Workers
 
@@ -47,6 +47,10 @@ class Runner:
     @property
     def is_idle(self) -> bool:
         return self._outside_changes is not None and not (self._stale or self._dispatcher.demands)
+
+    @property
+    def builds_in_use(self) -> set[str]:
+        return {key for lab in self._labs.values() for key in lab.builds}
 
     def reread(self, *, advance_all: bool = False) -> None:
         """The studies were changed through our own connection, or the config was."""
@@ -129,12 +133,10 @@ class Runner:
 
     def _advance(self, study: Study) -> Study | None:
         lab = self._labs.setdefault(study.id, Lab(self._site))
-        lab.wanted_tasks.clear()
-        lab.batches.clear()
-        lab.wanted_matches.clear()
+        lab.forget_wants()
         work = work_on(study)
         try:
-            state, reason = work.advance(lab)
+            state, reason = advance(work, study, lab)
         except Pending:
             state, reason = self._waiting_state(study, lab), ""
         except CrucibleError as error:

@@ -1,6 +1,7 @@
 """Compile a build once, and keep the result, good or bad."""
 
 import os
+import re
 import shutil
 import signal
 from collections.abc import Callable
@@ -10,15 +11,18 @@ from pathlib import Path
 from filelock import FileLock
 
 from crucible import process
-from crucible.errors import MachineError
+from crucible.errors import CrucibleError, DiskFull, Killed
 from crucible.layout import DataDir
 from crucible.matches.spec import Build
+from crucible.source.eviction import note_use
 from crucible.source.transport import Remote
 
 _NATIVE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _OUTCOME = "outcome"
 _LONG_AGO = 86_400
-_FULL_DISK_BYTES = 16 << 20
+_KILLED_STATUSES = (-signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGKILL)
+# How make, compilers and cargo report a child that was killed.
+_KILLED = re.compile(r"(?m)(: |\] |^)Killed\b|\bSIGKILL\b|\bError 137\b|\bsignal:? 9\b")
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,11 @@ class BuildFolder:
                 return problem
             self._outcome.unlink(missing_ok=True)
             shutil.rmtree(self.checkout, ignore_errors=True)
-            lay_out_source(self.checkout)
+            try:
+                lay_out_source(self.checkout)
+            except CrucibleError:
+                self.data_dir.check_room()
+                raise
             problem = self._compile(seconds)
             if problem:
                 shutil.rmtree(self.checkout, ignore_errors=True)
@@ -82,6 +90,7 @@ class BuildFolder:
             pending = self._outcome.with_suffix(".new")
             pending.write_text(problem, encoding="utf-8")
             pending.replace(self._outcome)
+            note_use(self.root)
             return problem
 
     def _compile(self, seconds: float) -> str:
@@ -90,10 +99,12 @@ class BuildFolder:
             os.utime(self.binary, (_LONG_AGO, _LONG_AGO))
         done = process.run(["/bin/sh", "-c", self.build.build_cmd], seconds=seconds, cwd=self.checkout)
         self.log.write_text(done.output, encoding="utf-8")
-        if done.status in (-signal.SIGKILL, -signal.SIGTERM):
-            raise MachineError(f"The build was killed from outside. Its log is {self.log}.")
-        if done.status and shutil.disk_usage(self.root).free < _FULL_DISK_BYTES:
-            raise MachineError(f"The disk that holds {self.data_dir.root} is full.")
+        if done.status in _KILLED_STATUSES or (done.status and _KILLED.search(done.tail())):
+            raise Killed(f"The build was killed from outside, perhaps for want of memory. Its log is {self.log}.")
+        if done.status and "No space left on device" in done.output:
+            raise DiskFull(f"The build found a disk full. Its log is {self.log}.")
+        if done.status:
+            self.data_dir.check_room()
         if done.status is None:
             problem = f"build_cmd was stopped after {seconds:g} s (build_timeout_seconds)"
         else:

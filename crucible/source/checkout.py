@@ -6,13 +6,13 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import CheckoutStrategy
 
-from crucible.errors import CrucibleError
+from crucible.errors import SourceMissing
 from crucible.source.mirror import open_repository
 from crucible.source.transport import Remote
 
 
 def check_out(mirror: Path, commit: str, folder: Path, remote: Remote) -> None:
-    """Raises CrucibleError, or MachineError if a submodule or LFS file could not be fetched."""
+    """Raises SourceMissing, or MachineError if a submodule or LFS file could not be fetched."""
     git_dir = folder / ".git"
     try:
         source = open_repository(mirror)
@@ -29,8 +29,8 @@ def check_out(mirror: Path, commit: str, folder: Path, remote: Remote) -> None:
         target = repo[commit]
         repo.checkout_tree(target, strategy=CheckoutStrategy.FORCE)  # type: ignore[no-untyped-call]
         repo.set_head(target.id)
-    except (pygit2.GitError, KeyError, ValueError) as error:
-        raise CrucibleError(f"Cannot check out {commit[:8]}: {error}") from error
+    except (pygit2.GitError, KeyError, ValueError, OSError) as error:
+        raise SourceMissing(f"Cannot check out {commit[:8]}: {error}") from error
     if (folder / ".gitmodules").is_file():
         remote.git("submodule", "update", "--init", "--recursive", git_dir=git_dir)
     attributes = (folder / entry.path for entry in repo.index if Path(entry.path).name == ".gitattributes")

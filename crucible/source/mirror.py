@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,14 +12,16 @@ from filelock import FileLock
 from pygit2.enums import RepositoryOpenFlag, SortMode
 
 from crucible.config.settings import EngineConfig, matches_any
-from crucible.errors import CrucibleError, InputError, suggest
+from crucible.errors import CrucibleError, InputError, MachineError, SourceMissing, suggest
 from crucible.layout import DataDir
 from crucible.matches.spec import Build
 from crucible.process import printable
+from crucible.source.repair import fetch_afresh, is_sound
 from crucible.source.transport import Remote
 
 _HEADS, _TAGS = "refs/heads/", "refs/tags/"
 _USUAL_MAINS = ("main", "master", "trunk")
+_CHECK_SECONDS = 600
 _DEFAULT_BRANCH_KEY = "crucible.defaultbranch"
 
 
@@ -55,26 +58,49 @@ class Mirror:
         try:
             return open_repository(self.path)
         except pygit2.GitError as error:
-            raise CrucibleError(f"There is no mirror of {self.engine.name} yet: {error}") from error
+            raise SourceMissing(f"There is no mirror of {self.engine.name} yet: {error}") from error
 
-    def fetch(self, stop: threading.Event | None = None) -> Heads:
-        """Bring the mirror up to date. Raises CrucibleError, and then no branch may be taken for deleted."""
+    def fetch(self, stop: threading.Event | None = None, *, is_suspect: bool = False) -> Heads:
+        """Update the mirror, and mend it if need be. Raises CrucibleError: then no branch counts as deleted."""
         self.data_dir.create()
         self.path.parent.mkdir(exist_ok=True)
+        checked = self.path.with_suffix(".checked")
         with FileLock(self.path.with_suffix(".lock")):
-            # Only we write here, so any lock file was left by a git that was killed.
-            for stale in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
-                stale.unlink()
-            if not (self.path / "HEAD").exists():
-                pygit2.init_repository(self.path, bare=True)
-            before = self.refs(_HEADS)
-            options = "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules"
-            refspecs = (f"+{prefix}*:{prefix}*" for prefix in (_HEADS, _TAGS))
-            self._git("fetch", *options, "--", self.remote.url, *refspecs, stop=stop)
-            commits = self.refs(_HEADS)
-            if not self.engine.branches and (commits != before or _DEFAULT_BRANCH_KEY not in self.repo.config):
-                self.repo.config[_DEFAULT_BRANCH_KEY] = self._default_branch(commits, stop)
-            return self.heads()
+            if is_suspect:
+                self._mend(stop)
+            try:
+                heads = self._update(stop)
+            except (MachineError, SourceMissing, pygit2.GitError) as error:
+                # The remote is the likelier cause, and a check of a large mirror takes a while.
+                was_checked = checked.exists() and abs(time.time() - checked.stat().st_mtime) < _CHECK_SECONDS
+                if was_checked or not self._mend(stop):
+                    if not was_checked:
+                        checked.touch()
+                    raise MachineError(str(error)) from error
+                heads = self._update(stop)
+            checked.unlink(missing_ok=True)
+            return heads
+
+    def _update(self, stop: threading.Event | None) -> Heads:
+        # Only we write here, so any lock file was left by a git that was killed.
+        for stale in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
+            stale.unlink()
+        if not self.path.exists():
+            pygit2.init_repository(self.path, bare=True)
+        before = self.refs(_HEADS)
+        self.remote.fetch_into(self.path, stop)
+        commits = self.refs(_HEADS)
+        if not self.engine.branches and (commits != before or _DEFAULT_BRANCH_KEY not in self.repo.config):
+            self.repo.config[_DEFAULT_BRANCH_KEY] = self._default_branch(commits, stop)
+        return self.heads()
+
+    def _mend(self, stop: threading.Event | None) -> bool:
+        """Return whether it was damaged."""
+        if is_sound(self.path, self.remote, stop):
+            return False
+        fetch_afresh(self.path, self.remote, stop)
+        vars(self).pop("repo", None)
+        return True
 
     def heads(self) -> Heads:
         """As the last fetch left them. Raises CrucibleError if main is not among them."""
@@ -88,7 +114,7 @@ class Mirror:
         if self.engine.branches:
             return self.engine.branches[0]
         if _DEFAULT_BRANCH_KEY not in self.repo.config:
-            raise CrucibleError(f"The default branch of {self.remote.url} is not known until a fetch succeeds.")
+            raise SourceMissing(f"The default branch of {self.remote.url} is not known until a fetch succeeds.")
         return str(self.repo.config[_DEFAULT_BRANCH_KEY])
 
     def refs(self, prefix: str) -> dict[str, str]:
@@ -127,6 +153,12 @@ class Mirror:
             raise InputError(f"{self.remote.url} has no branch, tag or commit {ref!r}.{hint or ' Is it pushed?'}")
         return found
 
+    def head_of(self, branch: str) -> str:
+        """For a branch that a fetch has shown to be there. Raises SourceMissing."""
+        if found := self._lookup(_HEADS + branch):
+            return found
+        raise SourceMissing(f"The mirror of {self.engine.name} has no branch {branch!r}.")
+
     def last_tag_before(self, commit: str) -> str | None:
         """The nearest tag among a commit's ancestors, not counting its own."""
         tags = self.tags()
@@ -139,7 +171,7 @@ class Mirror:
     def commit(self, commit: str) -> pygit2.Commit:
         found = self.repo.get(commit)
         if not isinstance(found, pygit2.Commit):
-            raise CrucibleError(f"The commit {commit[:8]} is no longer in the mirror of {self.engine.name}.")
+            raise SourceMissing(f"The commit {commit[:8]} is no longer in the mirror of {self.engine.name}.")
         return found
 
     def message(self, commit: str) -> str:
@@ -162,11 +194,8 @@ class Mirror:
         except (KeyError, ValueError, pygit2.GitError):
             return None
 
-    def _git(self, *arguments: str, stop: threading.Event | None) -> str:
-        return self.remote.git(*arguments, git_dir=self.path, stop=stop)
-
     def _default_branch(self, commits: dict[str, str], stop: threading.Event | None) -> str:
-        listing = self._git("ls-remote", "--symref", "--", self.remote.url, "HEAD", stop=stop)
+        listing = self.remote.git("ls-remote", "--symref", "--", self.remote.url, "HEAD", git_dir=self.path, stop=stop)
         named = {name: target for target, name in re.findall(r"(?m)^ref: (\S+)\t(\S+)$", listing)}
         head = named.get("HEAD", "").removeprefix(_HEADS)
         upstream = named.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")

@@ -2,13 +2,14 @@
 
 import os
 import re
+import signal
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
 from crucible import process
-from crucible.errors import MachineError
+from crucible.errors import Killed, MachineError
 
 TRANSFER_SECONDS = 900
 
@@ -26,6 +27,12 @@ class Remote:
     def url(self) -> str:
         """The address without credentials, safe to show and to store."""
         return _PASSWORD.sub(r"\1@", _CREDENTIALS.sub(r"\1\3", self.secret_url))
+
+    def fetch_into(self, mirror: Path, stop: threading.Event | None) -> None:
+        """Every branch and tag, as they stand. Raises MachineError."""
+        options = "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules"
+        refspecs = (f"+refs/{kind}/*:refs/{kind}/*" for kind in ("heads", "tags"))
+        self.git("fetch", *options, "--", self.url, *refspecs, git_dir=mirror, stop=stop)
 
     def git(self, *arguments: str, git_dir: Path, stop: threading.Event | None = None) -> str:
         """Run git on one of our repositories, with this remote's credentials.
@@ -58,5 +65,6 @@ class Remote:
             raise MachineError(f"Cannot run git: {error}.") from error
         if done.status != 0:
             said = done.tail(6) if done.status is not None else f"no result in {TRANSFER_SECONDS} s"
-            raise MachineError(f"git {arguments[0]} failed for {self.url}: {said}")
+            kind = Killed if done.status == -signal.SIGKILL else MachineError
+            raise kind(f"git {arguments[0]} failed for {self.url}: {said}")
         return done.output

@@ -62,8 +62,8 @@ class Census:
                 progress.scanned = suite.size
                 return
             starts = range(progress.scanned, suite.size, progress.chunk)[: 2 * lab.site.cores]
-            chunks = [(n, _entries(suite, range(n, min(n + progress.chunk, suite.size)))) for n in starts]
-            for scanned in lab.first_of([Compare(launches, rules, *chunk) for chunk in chunks]):
+            chunks = [_entries(suite, range(n, min(n + progress.chunk, suite.size))) for n in starts]
+            for scanned in lab.first_of([Compare(launches, rules, chunk) for chunk in chunks]):
                 self._count(scanned)
                 progress.scanned += 1
 

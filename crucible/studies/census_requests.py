@@ -110,7 +110,7 @@ def ensure_census(config: Config, store: Store, mirror: Mirror, change: Change, 
 
 def census_live_branches(config: Config, store: Store, mirror: Mirror) -> list[str]:
     """Queue one for each live branch that lacks one against today's main. Return the problems met."""
-    main, problems = mirror.resolve(f"refs/heads/{mirror.main_branch}"), []
+    main, problems = mirror.head_of(mirror.main_branch), []
     for study in store.studies.of_kind(EXPERIMENT, mirror.engine.name):
         if study.branch and study.state not in (State.MERGED, State.IDENTICAL):
             try:

@@ -98,7 +98,7 @@ class Experiment:
     def _pair_with_main(self, lab: Lab, mirror: Mirror) -> str | None:
         """Set the base, and return the commit that plays for the branch. None if main has its change."""
         progress, head = self.progress, self.study.subject
-        main = mirror.resolve(f"refs/heads/{mirror.main_branch}")
+        main = mirror.head_of(mirror.main_branch)
         progress.base_commit = progress.main_commit = main
         progress.main_moved = 0
         standing = merges.standing(mirror, head, main)

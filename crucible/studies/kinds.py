@@ -3,6 +3,7 @@
 import pkgutil
 from typing import Protocol
 
+from crucible.errors import SourceMissing
 from crucible.store.studies import State, Study
 from crucible.studies import records
 from crucible.studies.lab import Lab
@@ -34,3 +35,18 @@ class Work(Protocol):
 def work_on(study: Study) -> Work:
     work: Work = pkgutil.resolve_name(f"crucible.studies.{_KINDS[study.kind]}")(study)
     return work
+
+
+def advance(work: Work, study: Study, lab: Lab) -> tuple[State, str]:
+    """A study does not fail on a damaged mirror until that has been mended."""
+    try:
+        return work.advance(lab)
+    except Exception as error:
+        if _may_be_the_mirror(error) and study.engine and lab.mend_mirror(study.engine):
+            return work.advance(lab)
+        raise
+
+
+def _may_be_the_mirror(error: Exception) -> bool:
+    # pygit2 reports a missing or unreadable object in all these ways.
+    return isinstance(error, SourceMissing | KeyError | OSError) or type(error).__name__ == "GitError"

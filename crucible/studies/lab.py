@@ -5,15 +5,17 @@ Pending, and the runner advances the study again, from the top, once there is ne
 """
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 from typing import TypeVar, cast
 
 from crucible.books.shelf import Shelf
 from crucible.config import Config, EngineConfig
 from crucible.config.settings import Conditions
-from crucible.errors import CrucibleError
+from crucible.errors import CrucibleError, SourceMissing
 from crucible.layout import DataDir
 from crucible.matches.referee import closed
 from crucible.matches.spec import Arm, Bar, Binary, Build, digest
@@ -23,6 +25,7 @@ from crucible.play.options import Options, merge_options
 from crucible.play.rules import Rules
 from crucible.scheduler import Lane
 from crucible.source.builds import BuildFolder
+from crucible.source.eviction import note_use
 from crucible.source.transport import Remote
 from crucible.store import Store
 from crucible.store.matches import Match
@@ -30,10 +33,12 @@ from crucible.store.studies import Study
 from crucible.studies.records import Stage
 from crucible.workers.fixture import Fixture, TakeFingerprint
 from crucible.workers.interface import Done, Task
-from crucible.workers.tasks import Compile, Inspect
+from crucible.workers.tasks import Compile, Inspect, MendMirror
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+
+_MEND_SECONDS = 600.0
 
 
 class Pending(Exception):
@@ -84,13 +89,29 @@ class Lab:
         self.wanted_matches: dict[MatchWant, Lane] = {}
         self.memory: dict[object, object] = {}
         """For what is slow to work out again. It lasts only while the study is active."""
+        self.builds: set[str] = set()
+        """The keys of the builds that it has asked for since it was last advanced."""
         self.has_queued = False
+        self._mended_at = -math.inf
         self._said: set[str] = set()
 
     @property
     def config(self) -> Config:
         assert self.site.config is not None
         return self.site.config
+
+    def forget_wants(self) -> None:
+        for wants in (self.wanted_tasks, self.wanted_matches, self.batches, self.builds):
+            wants.clear()
+
+    def mend_mirror(self, name: str) -> bool:
+        """Have an engine's mirror checked. Raises Pending. Returns whether the study should now try again."""
+        if monotonic() - self._mended_at < _MEND_SECONDS:
+            return False
+        self.want(MendMirror(self.site.data_dir, name, self.engine(name)))
+        self.finished.clear()
+        self._mended_at = monotonic()
+        return True
 
     def engine(self, name: str) -> EngineConfig:
         """An engine that has left the config leaves its studies waiting, in case it comes back."""
@@ -142,6 +163,8 @@ class Lab:
         for is_base, arm in zip((False, True), arms, strict=True):
             try:
                 problem = self._build_problem(arm.program) if isinstance(arm.program, Build) else ""
+            except SourceMissing:
+                raise
             except CrucibleError as error:
                 problem = str(error)
             if problem:
@@ -194,6 +217,7 @@ class Lab:
         return Compile(self.folder(build), Remote(engine.repo), engine.build_timeout_seconds)
 
     def _want_builds(self, builds: Sequence[Build]) -> None:
+        self.builds.update(build.key for build in builds)
         missing = [self._compile(build) for build in builds if self.folder(build).known_problem() is None]
         for task in missing:
             # It was built once, and has been deleted since.
@@ -203,7 +227,10 @@ class Lab:
 
     def _build_problem(self, build: Build) -> str:
         known = self.folder(build).known_problem()
-        return self.result(self._compile(build)) if known is None else known
+        if known is None:
+            return self.result(self._compile(build))
+        note_use(self.folder(build).root)
+        return known
 
     def _place(self, program: Build | Binary) -> tuple[Path, Path]:
         if isinstance(program, Binary):

@@ -67,7 +67,7 @@ class Timeline:
         progress, engine = self.progress, mirror.engine
         if progress.setup and progress.planned_for == progress.wanted:
             return progress.setup
-        head = mirror.resolve(f"refs/heads/{self.study.branch}")
+        head = mirror.head_of(str(self.study.branch))
         try:
             start = mirror.resolve(engine.start_from) if engine.start_from else None
             progress.line = line_of_commits(mirror, head, start, DEFAULT_COMMITS)

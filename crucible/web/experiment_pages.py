@@ -148,6 +148,11 @@ def board_picture(backend: Shared, which: str, number: Number, ply: Offset = 0, 
     return Response(str(picture), media_type="image/svg+xml")
 
 
+@router.get("/experiments/{branch:path}")
+def by_branch(backend: Shared, branch: str) -> Response:
+    return RedirectResponse(page_of(backend.view(branch, View)))
+
+
 def _game(backend: Backend, result: Result, number: int) -> StoredGame:
     if found := played_games(backend.store, result, number - 1, 1):
         return found[0]

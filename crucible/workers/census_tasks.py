@@ -1,6 +1,6 @@
 """The work of a census. Entries are a suite's lines, with their numbers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
 from crucible.books.parse import FINISHED, parse_entry
@@ -49,8 +49,7 @@ class ChooseDepth:
 class Compare:
     launches: tuple[Launch, Launch]
     rules: Rules
-    start: int
-    entries: Entries = field(compare=False)
+    entries: Entries
 
     def run(self, table: Table) -> list[Scanned]:
         openings, scanned = _read(self.entries, self.rules)
@@ -85,7 +84,7 @@ class TimeBoth:
     launches: tuple[Launch, Launch]
     rules: Rules
     sample: int
-    entries: Entries = field(compare=False)
+    entries: Entries
 
     def run(self, table: Table) -> float:
         order = -1 if self.sample % 2 else 1

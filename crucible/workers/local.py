@@ -8,7 +8,7 @@ from multiprocessing import forkserver
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-from crucible.errors import MachineError
+from crucible.errors import Killed
 from crucible.play.record import LOCAL
 from crucible.workers.cores import CoreClaims
 from crucible.workers.interface import Done, Machine, Task
@@ -83,7 +83,7 @@ class LocalWorkers:
                     del self._busy[slot]
                 except (EOFError, OSError):
                     self.cancel(slot)
-                    done.append(Done(self, slot, error=MachineError("A worker process died.")))
+                    done.append(Done(self, slot, error=Killed("A worker process died.")))
         return done
 
     def rest(self) -> None:

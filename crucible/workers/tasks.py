@@ -5,11 +5,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chess.engine import Option
 
 from crucible import process
 from crucible.errors import CrucibleError, MachineError
+from crucible.layout import DataDir
 from crucible.play import probe
 from crucible.play.adjudicator import open_tablebase
 from crucible.play.engine import Engine, Launch
@@ -21,6 +23,9 @@ from crucible.play.table import Table
 from crucible.source.builds import BuildFolder, is_native
 from crucible.source.messages import bench_nodes
 from crucible.source.transport import Remote
+
+if TYPE_CHECKING:
+    from crucible.config import EngineConfig
 
 BENCH_SECONDS = 600
 
@@ -82,6 +87,18 @@ class Compile:
     def run(self, table: Table) -> str:
         table.clear()
         return self.folder.make(self.remote, self.seconds)
+
+
+@dataclass(frozen=True)
+class MendMirror:
+    data_dir: DataDir
+    name: str
+    engine: "EngineConfig" = field(compare=False)
+
+    def run(self, table: Table) -> None:
+        from crucible.source.mirror import Mirror
+
+        Mirror(self.data_dir, self.engine).fetch(is_suspect=True)
 
 
 @dataclass(frozen=True)

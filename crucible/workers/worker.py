@@ -1,5 +1,6 @@
 """The life of one worker process."""
 
+import errno
 import multiprocessing
 import os
 import signal
@@ -7,7 +8,7 @@ import threading
 import traceback
 from multiprocessing.connection import Connection
 
-from crucible.errors import CrucibleError, MachineError
+from crucible.errors import CrucibleError, DiskFull, MachineError
 from crucible.play.table import Table
 from crucible.workers.cores import CAN_PIN
 from crucible.workers.interface import Task
@@ -41,7 +42,7 @@ def attempt(task: Task[object], table: Table) -> tuple[object, CrucibleError | N
     except CrucibleError as error:
         return None, error
     except OSError as error:
-        return None, MachineError(str(error))
+        return None, (DiskFull if error.errno in (errno.ENOSPC, errno.EDQUOT) else MachineError)(str(error))
     except Exception:
         table.clear()
         return None, MachineError(f"A fault in Crucible itself:\n{traceback.format_exc()}")

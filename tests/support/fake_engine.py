@@ -4,6 +4,7 @@ skill      1 takes material and mates in one; 0 moves at random
 salt       changes its choice among equal moves, and not its strength
 salt_from  the ply at which the salt starts to count
 quirk      a harmless oddity of output
+nodes      its node count: a number, "random", "leaky" (it grows with each search) or "by_folder"
 fault      what it does wrong at `fault_ply`, in one game out of `fault_one_in`
 """
 
@@ -86,6 +87,13 @@ def misbehave(fault):
     return not fault.startswith("bestmove")
 
 
+def nodes():
+    TRAITS["searches"] = TRAITS.get("searches", 0) + 1
+    by_folder = 7 + ("elsewhere" in sys.argv[1])
+    kinds = {"random": int.from_bytes(os.urandom(2)), "leaky": TRAITS["searches"], "by_folder": by_folder}
+    return kinds.get(TRAITS.get("nodes"), TRAITS.get("nodes", 7))
+
+
 def go(board, words):
     if TRAITS.get("ignores") in words:
         return
@@ -93,14 +101,16 @@ def go(board, words):
     is_due = len(board.move_stack) // 2 == TRAITS.get("fault_ply", 2) // 2
     if "fault" in TRAITS and unlucky and is_due and not misbehave(TRAITS["fault"]):
         return
-    time.sleep(TRAITS.pop("warm_up", 0) + TRAITS.get("think", 0))
+    time.sleep(TRAITS.pop("warm_up", 0) + TRAITS.get("think_elsewhere" if "elsewhere" in sys.argv[1] else "think", 0))
+    if TRAITS.get("jitters_on_a_clock"):
+        TRAITS["salt"] = os.urandom(2).hex() if "wtime" in words else 0
     move, quirk = choose(board).uci(), TRAITS.get("quirk")
     if quirk == "bytes":
         sys.stdout.buffer.write(b"info string \xff\xfe caf\xe9\n")
     if quirk == "stderr":
         sys.stderr.write("noise " * 20_000)
     if quirk != "no_score":
-        say(f"info depth 3 multipv 1 score cp {TRAITS.get('scale', 1) * material(board) + 1} nodes 7 pv {move}")
+        say(f"info depth 3 multipv 1 score cp {TRAITS.get('scale', 1) * material(board) + 1} nodes {nodes()} pv {move}")
     if quirk == "decoys":
         say("info depth 4 score cp 9000 lowerbound\ninfo depth 3 multipv 2 score cp -9000")
         say("info string score cp 900 and bestmove a1a1")

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import socket
 import subprocess
 import sys
 import time
@@ -15,9 +16,22 @@ from crucible.play.engine import Launch
 FAKE_ENGINE = Path(__file__).with_name("fake_engine.py")
 LAUNCHER = f'#!/bin/sh\nexec {shlex.join([sys.executable, str(FAKE_ENGINE)])} "$0.json" "$@"\n'
 BUILD_SCRIPT = "set -e\ncp launcher engine\ncp traits.json engine.json\nchmod +x engine\n"
+AUTHOR = "-c", "user.name=Test", "-c", "user.email=test@localhost"
 QUICK = "time_control = { nodes = 10 }\nsprt = { elo0 = 0, elo1 = 200 }\npoll_interval_seconds = 0.1\n"
 # Narrow bounds between equals: a match that goes on for as long as a test needs it to.
 ENDLESS = QUICK.replace("elo1 = 200", "elo1 = 1")
+
+
+FEW_POSITIONS = """rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -
+r1bqkbnr/pppp1ppp/2n5/4p2Q/4P3/8/PPPP1PPP/RNB1KBNR w KQkq -
+rnbqkbnr/ppp1pppp/8/3p4/4P3/8/PPPP1PPP/RNBQKBNR w KQkq -
+8/5pk1/6p1/R6p/P6P/6P1/r4PK1/8 w - - 3 41
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def fake_engine(folder, name="engine", **traits):
@@ -67,7 +81,7 @@ class Repo:
         self.commit("Start", {"launcher": LAUNCHER, "build.sh": BUILD_SCRIPT, "README.md": "Hi\n"}, skill=0)
 
     def git(self, *arguments):
-        command = ["git", "-c", "protocol.file.allow=always", *map(str, arguments)]
+        command = ["git", "-c", "protocol.file.allow=always", *AUTHOR, *map(str, arguments)]
         return subprocess.run(command, cwd=self.path, check=True, capture_output=True, text=True).stdout.strip()
 
     def commit(self, message="Change", files=None, on=None, **traits):

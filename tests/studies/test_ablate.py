@@ -1,0 +1,79 @@
+import pytest
+
+from crucible.play import probe
+from crucible.play.rules import Limit, Rules
+from tests.support.world import FEW_POSITIONS
+
+FEATURES = """
+[[engines.features]]
+name = "greed"
+off = { Skill = 0 }
+reason = "Takes what hangs"
+[[engines.features]]
+name = "unwired"
+off = { Ponder = true }
+[[engines.features]]
+name = "legality"
+"""
+
+
+@pytest.fixture
+def featured(world):
+    (world.folder / "suite.epd").write_text(FEW_POSITIONS)
+    world.repo.commit(skill=1)
+
+    def configure(profile="sprt = { elo0 = -200 }\nmax_games = 60", features=FEATURES):
+        world.configure(
+            engine=features, rest=f'[census]\npositions = "suite.epd"\ndepth = 1\n[profiles.ablate]\n{profile}'
+        )
+        return world
+
+    return configure
+
+
+def test_each_feature_gets_its_own_match_and_decision(featured):
+    world = featured()
+    assert [each["decision"] for each in world.json("features")] == [None] * 3
+    greed, unwired = world.json("ablate", "--all", "--wait")
+    assert (greed["decision"], greed["options"]["dev"]["Skill"], greed["sprt"]["elo1"]) == ("keep", "0", 0)
+    assert unwired["decision"] == "too_close"
+    assert "never exercised" in unwired["reason"]
+    listed = world.json("features")
+    assert [each["name"] for each in listed] == ["unwired", "greed", "legality"]
+    assert listed[0]["changes_search"] == 0 < listed[1]["changes_search"]
+
+
+def test_a_rule_that_hurts_is_retired(featured):
+    world = featured(features=FEATURES.replace("Skill = 0", "Skill = 1"))
+    world.repo.commit(skill=0)
+    assert world.json("ablate", "greed", "--wait")["decision"] == "retire"
+
+
+def test_a_pass_under_a_clock_is_no_evidence_if_the_switch_did_nothing(featured):
+    world = featured('sprt = { elo0 = -500 }\ntime_control = "10+1"')
+    world.repo.commit(skill=1, jitters_on_a_clock=True)
+    found = world.json("ablate", "unwired", "--wait")
+    assert found["verdict"] is not None
+    assert found["decision"] != "retire"
+
+
+def test_the_default_bounds_are_those_of_a_non_regression(featured):
+    world = featured("max_games = 2")
+    sprt = world.json("ablate", "greed", "--wait")["sprt"]
+    assert (sprt["elo0"], sprt["elo1"]) == (-5, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("legality", "fixed"), ("gred", "greed"), ("unwired", 'no option "Pander"')]
+)
+def test_what_cannot_be_ablated_is_refused(featured, name, said):
+    world = featured(features=FEATURES.replace("Ponder", "Pander"))
+    assert said in world.cli("ablate", name, status=2).stderr
+    assert world.json("experiments", "--all") == []
+
+
+@pytest.mark.parametrize(("nodes", "restarts"), [(7, False), ("leaky", True)])
+@pytest.mark.parametrize("rules", [Rules(Limit(nodes=10), fresh_state=True), Rules(Limit(nodes=50_000))])
+def test_an_engine_that_remembers_games_gets_a_new_process_for_each(engine, nodes, restarts, rules):
+    path = engine(nodes=nodes)
+    assert probe.inspect(path, path.parent, (), (), rules).restarts == restarts
