@@ -9,8 +9,9 @@ from pygit2.enums import FileMode
 
 from crucible.starter import engine_table
 
-GOOD_BRANCH = "exp/centralise"
-BAD_BRANCH = "exp/cheap-queen"
+# Both are far outside the bounds, so that no order of openings changes a verdict.
+GOOD_BRANCH = "exp/queen-value"
+BAD_BRANCH = "exp/material-only"
 
 # A wheel carries the engine inside the package. A checkout has it beside the package.
 _PACKAGE = Path(__file__).parent
@@ -29,11 +30,11 @@ def set_up_demo(folder: Path) -> Path:
     """Return the config's path."""
     remote = pygit2.init_repository(folder / "ember.git", bare=True, initial_head="main")
     whole = {path.name: path.read_text(encoding="utf-8") for path in SAMPLE_ENGINE.glob("*.py")}
-    plain = _edit(whole, '"Positional": True', '"Positional": False')
-    main = _commit(remote, "main", "A first engine", plain, [])
-    _commit(remote, GOOD_BRANCH, "Bring the pieces to the centre", whole, [main])
-    cheap_queen = _edit(plain, '"QueenValue": 900', '"QueenValue": 100')
-    _commit(remote, BAD_BRANCH, "Value a queen like a pawn", cheap_queen, [main])
+    cheap_queen = _edit(whole, '"QueenValue": 900', '"QueenValue": 200')
+    main = _commit(remote, "main", "A first engine", cheap_queen, [])
+    _commit(remote, GOOD_BRANCH, "Value the queen at nine pawns", whole, [main])
+    blind = _edit(cheap_queen, '"Positional": True', '"Positional": False')
+    _commit(remote, BAD_BRANCH, "Count nothing but material", blind, [main])
     build_cmd = f"{shlex.quote(sys.executable)} build.py"
     entry = {"name": "ember", "repo": "ember.git", "build_cmd": build_cmd, "binary_path": "ember"}
     config = folder / "crucible.toml"

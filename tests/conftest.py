@@ -9,6 +9,8 @@ from tests.support.world import World, fake_engine
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
+# Each test starts many Pythons, which should not all compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ.update(
     GIT_CONFIG_GLOBAL=os.devnull,
     GIT_AUTHOR_NAME="Test",

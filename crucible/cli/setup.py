@@ -47,8 +47,8 @@ def demo(
         config_path = set_up_demo((keep or Path(scratch)).absolute())
         print(
             "Made a git repository of a small chess engine, and pushed two ideas:\n"
-            f"  {GOOD_BRANCH}  brings pieces to the centre, which should help\n"
-            f"  {BAD_BRANCH}  values a queen like a pawn, which should not\n"
+            f"  {GOOD_BRANCH}    values the queen at nine pawns instead of two, which should help\n"
+            f"  {BAD_BRANCH}  ignores where the pieces stand, which should not\n"
             "Now `crucible run` builds each, and plays it against main until the SPRT decides.\n",
             file=stream,
         )

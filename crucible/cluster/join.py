@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import ssl
 import threading
 import warnings
 from collections.abc import Coroutine
@@ -11,6 +12,7 @@ from typing import Any
 from crucible.cluster.agent import Agent
 from crucible.cluster.credentials import read_invite
 from crucible.cluster.nodes import SealedWorker, configure_dask, security
+from crucible.config.services import split_address
 from crucible.layout import DataDir
 
 log = logging.getLogger(__name__)
@@ -25,7 +27,7 @@ def join(invite: Path, data_dir: DataDir, slots: int, name: str | None, stop: th
     configure_dask()
     warnings.filterwarnings("ignore", module="distributed")
     agent = Agent.current = Agent(data_dir, slots, name)
-    log.info("This is %s, with %d cores. It builds in %s", agent.name, slots, data_dir.root)
+    log.info("This is worker %s. Cores: %d. It builds in %s", agent.name, slots, data_dir.root)
     asyncio.run(_until(stop, _stay_joined(address, invite, data_dir, agent)))
 
 
@@ -41,6 +43,7 @@ async def _stay_joined(address: str, invite: Path, data_dir: DataDir, agent: Age
     said = None
     while True:
         try:
+            await _knock(address, invite)
             async with SealedWorker(
                 address,
                 security=security(invite),
@@ -53,17 +56,20 @@ async def _stay_joined(address: str, invite: Path, data_dir: DataDir, agent: Age
                 log.info("Joined %s.", address)
                 await worker.finished()
             problem = "The daemon has gone."
+        except ssl.SSLCertVerificationError:
+            problem = f"Cannot join {address}: the invite has been revoked, or is another daemon's."
+        except OSError:
+            problem = f"Cannot join {address}: no answer. Is `crucible run` running there, and the port open?"
         except Exception as error:  # Dask's errors have no common base.
-            problem = f"Cannot join {address}: {_cause(error)}"
+            problem = f"Cannot join {address}: {error}."
         if problem != said:
             log.warning("%s Will keep trying.", said := problem)
         agent.stop_all()
         await asyncio.sleep(_RETRY_SECONDS)
 
 
-def _cause(error: BaseException | None) -> str:
-    while error:
-        if "certificate" in str(error).lower():
-            return "the invite has been revoked, or is another daemon's."
-        error = error.__cause__ or error.__context__
-    return "no answer. Is `crucible run` running there, and the port open?"
+async def _knock(address: str, invite: Path) -> None:
+    """Dask would report a refused certificate as a time-out, and only after many seconds."""
+    context = security(invite).get_connection_args("worker")["ssl_context"]
+    _, writer = await asyncio.wait_for(asyncio.open_connection(*split_address(address), ssl=context), _JOIN_SECONDS)
+    writer.close()

@@ -150,7 +150,7 @@ class RemoteMachine:
         if about["version"] != __version__:
             return self._say(f"It plays nothing: it has Crucible {about['version']}, and the daemon {__version__}.")
         self.slots, self._data_dir, self.remark = about["slots"], DataDir(Path(about["root"])), ""
-        return log.info("Worker %s joined with %d cores.", self.name, self.slots)
+        return log.info("Worker %s joined. Cores: %d", self.name, self.slots)
 
     def _prepare(self, fixture: Fixture) -> Errand:
         self.remark = "building"

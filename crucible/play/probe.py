@@ -52,16 +52,15 @@ def inspect(binary: Path, cwd: Path, required: Options, optional: Options, rules
             required = (*required, ("UCI_Chess960", "true"))
         launch = replace(engine.launch, options=check_options(offered, required, optional))
         engine.configure(launch)
-        # Where games are long enough to hide a restart, it makes them repeatable whatever came before.
-        if rules.fresh_state or not (rules.limit.is_timed or _is_quick(rules.limit)):
-            launch = replace(launch, restarts=not _forgets_games(launch, rules))
-        if rules.limit.base_ms is not None:
-            return launch
         try:
-            _check_obedience(engine, rules)
-            return replace(launch, short_positions=not rules.limit.is_timed and _takes_short_form(engine, rules))
+            if rules.limit.base_ms is None:
+                _check_obedience(engine, rules)
+            launch = replace(launch, short_positions=not rules.limit.is_timed and _takes_short_form(engine, rules))
         except EngineFault:
             return launch  # The games will show this fault, and keep its evidence.
+    # Where games are long enough to hide a restart, it makes them repeatable whatever came before.
+    must_forget = rules.fresh_state or not (rules.limit.is_timed or _is_quick(rules.limit))
+    return replace(launch, restarts=must_forget and not _forgets_games(launch, rules))
 
 
 def sample_searches(launch: Launch, rules: Rules) -> list[Search] | None:

@@ -18,9 +18,9 @@ STOCKFISH = shutil.which("stockfish") or shutil.which("stockfish", path="/usr/ga
 
 
 def test_the_demo_gives_both_verdicts():
-    assert {each["branch"]: each["verdict"] for each in crucible_json("demo")} == {
-        "exp/centralise": "H1Accepted",
-        "exp/cheap-queen": "H0Accepted",
+    assert {each["branch"]: each["verdict"] for each in crucible_json("demo", "--no-web")} == {
+        "exp/queen-value": "H1Accepted",
+        "exp/material-only": "H0Accepted",
     }
 
 

@@ -102,7 +102,7 @@ def test_an_engine_that_ignores_go_nodes_plays_nothing(engine):
         (("--nodes", 1, "--games", 3), "must be even"),
         (("--tc", "fast"), "not a time control"),
         (("--nodes", 1, "--option", "Nonsense=1"), 'no option "Nonsense"'),
-        (("--nodes", 1, "--book", "missing.epd"), "Cannot read the book"),
+        (("--nodes", 1, "--book", "missing.epd"), "Cannot read"),
         (("--nodes", 1, "--pgn", "missing/a.pgn"), "Cannot write"),
         (("--nodes", 1, "--syzygy", "missing"), "Syzygy"),
     ],

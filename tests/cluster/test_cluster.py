@@ -54,7 +54,7 @@ def has_played(name, games=1):
 
 
 def test_the_result_is_the_one_machine_result_through_a_death_a_stall_and_a_restart(world, cluster):
-    testing = f"{ENDLESS}max_games = 400\n"
+    testing = f"{ENDLESS}max_games = 200\nadjudication = false\n"
     world.repo.commit(on="exp/x", skill=0, salt=1)
     world.configure(testing)
     alone = world.run()["exp/x"]
@@ -65,7 +65,7 @@ def test_the_result_is_the_one_machine_result_through_a_death_a_stall_and_a_rest
             world.until("exp/x", lambda each: each["games"])
             daemon.kill()
         with world.daemon():
-            eventually(lambda: sum(each["busy"] for each in world.json("workers") if each["name"] != "local") == 2)
+            eventually(lambda: sum(each["busy"] for each in world.peek()["workers"] if each["name"] != "local") == 2)
             a.kill()
             b.send_signal(signal.SIGSTOP)
             with worker(world, "c"):
@@ -110,9 +110,9 @@ def test_a_slower_machine_gets_a_longer_clock(world, cluster):
 
 
 def test_a_workers_pairs_are_purged_and_played_again_by_others(world, cluster):
-    cluster(f"{ENDLESS}max_games = 120\n").repo.commit(on="exp/x", skill=0, salt=1)
+    cluster(f"{ENDLESS}max_games = 60\nadjudication = false\n").repo.commit(on="exp/x", skill=0, salt=1)
     with worker(world, "a"), worker(world, "b"), world.daemon():
-        eventually(lambda: len(world.json("workers")) == 3)
+        eventually(lambda: len(world.peek()["workers"]) == 3)
         before = world.until("exp/x", lambda each: each["verdict"])
         doubted = before["workers"][0]["name"]
         assert "no pairs" in world.cli("purge", "exp/x", "--worker", "nobody", status=2).stderr

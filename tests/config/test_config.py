@@ -53,7 +53,7 @@ def test_a_profile_overrides_testing(load):
         '[profiles.simplify]\nbranches = ["exp/s-*"]\nsprt = { elo0 = -5, elo1 = 0 }\nthen = "deep"\n'
         "[profiles.deep]\ntime_control = { depth = 9 }\nadjudication = false\n"
     )
-    simplify, deep = config.profiles.values()
+    simplify, deep, _ = config.profiles.values()
     assert (simplify.sprt.test(), simplify.hash_mb, simplify.rules.limit) == (Sprt(-5, 0, 0.01), 8, Limit(1000, 10))
     assert (deep.rules.limit, deep.rules.adjudication) == (Limit(depth=9), None)
     assert config.chain(config.profile_for_branch("exp/s-a/b")) == ["simplify", "deep"]

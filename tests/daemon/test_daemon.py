@@ -40,6 +40,7 @@ def test_interruptions_and_concurrency_do_not_change_the_result(world):
             os.killpg(daemon.pid, number)
             assert daemon.wait() == (-number if number == signal.SIGKILL else 0)
         eventually(lambda: not processes_naming(world.data_dir))
+        games = world.peek(1)["games"]
         shutil.rmtree(world.data_dir / "builds")
     assert counts(world.run()["exp/a"]) == counts(undisturbed)
     assert len(world.log()) == 1
@@ -68,7 +69,7 @@ def test_config_edits_take_effect_but_a_running_match_keeps_its_bar(world):
 
 
 def test_a_suspended_machine_scores_no_time_loss(world):
-    world.configure(ENDLESS.replace("{ nodes = 10 }", '"0.5+0.1"') + "max_games = 4\nadjudication = { max_moves = 30 }")
+    world.configure(ENDLESS.replace("{ nodes = 10 }", '"0.5+0.1"') + "max_games = 4\nadjudication = { max_moves = 10 }")
     world.repo.commit(on="exp/a", skill=0, salt=1, think=0.04)
     with world.daemon() as daemon:
         world.until(1, lambda e: e["state"] == "running")

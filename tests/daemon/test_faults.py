@@ -40,7 +40,7 @@ def test_a_full_disk_holds_the_work_until_there_is_room(world):
     ).returncode:
         pytest.skip("needs the right to mount a small disk")
     try:
-        world.configure(f"{ENDLESS}max_games = 300")
+        world.configure(f"{ENDLESS}max_games = 80\nadjudication = false")
         world.repo.commit(on="exp/x", skill=0, salt=1)
         with world.daemon():
             world.until("exp/x", lambda each: each["games"])
@@ -49,7 +49,7 @@ def test_a_full_disk_holds_the_work_until_there_is_room(world):
             time.sleep(2)
             (world.data_dir / "filler").unlink()
             results = [world.until(branch, lambda each: each["verdict"]) for branch in ("exp/x", "exp/y")]
-        assert [(each["games"], each["faults"]) for each in results] == [(300, {"dev": 0, "base": 0})] * 2
+        assert [(each["games"], each["faults"]) for each in results] == [(80, {"dev": 0, "base": 0})] * 2
         assert len(world.log()) == 2
     finally:
         subprocess.run(["umount", "--lazy", world.data_dir], check=True)

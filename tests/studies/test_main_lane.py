@@ -68,7 +68,7 @@ def test_a_timeline_gives_way_to_an_experiment_and_can_be_paused(world):
     world.repo.commit(skill=0, salt=1, think=30)
     world.configure(ENDLESS.replace("{ nodes = 10 }", '"600+60"') + "concurrency = 1")
     with world.daemon("--no-web"):
-        eventually(lambda: [job for job in world.json("status")["jobs"] if job["state"] == "running"])
+        eventually(lambda: [job for job in world.peek()["jobs"] if job["state"] == "running"])
         assert [(job["kind"], job["lane"]) for job in world.json("status")["jobs"]] == [("timeline", "main_head")]
         world.repo.commit(on="exp/a", files=BROKEN)
         world.until("exp/a", lambda e: e["state"] == "failed")

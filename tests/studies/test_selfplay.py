@@ -57,7 +57,7 @@ def test_a_kill_leaves_no_torn_or_repeated_row(world):
     world.configure(f'{QUICK}opening_book = "late.epd"\nadjudication = false')
     number = world.json("selfplay-data", "--games", 600, "--depth", 1)["id"]
     with world.daemon() as daemon:
-        eventually(lambda: world.show(number)["files"], seconds=100)
+        world.until(number, lambda each: each["rows"])
         daemon.kill()
     world.run()
     done, found = world.show(number), rows(world.data_dir / "training")
@@ -73,8 +73,8 @@ def test_idle_cores_make_data_up_to_the_cap_and_give_way(world):
     with world.daemon():
         eventually(lambda: rows(world.data_dir / "training"))
         world.configure(ENDLESS, rest="[training]\nidle_selfplay = true\nselfplay_games = 100000")
-        eventually(lambda: [job for job in world.json("status")["jobs"] if job["lane"] == "idle" and job["cores"]])
+        eventually(lambda: [job for job in world.peek()["jobs"] if job["lane"] == "idle" and job["cores"]])
         assert 0 < sum(path.stat().st_size for path in (world.data_dir / "training").iterdir()) <= 250_000
         world.repo.commit(on="exp/x", skill=0, salt=1)
         world.until("exp/x", lambda each: each["games"])
-        eventually(lambda: [job["cores"] for job in world.json("status")["jobs"] if job["lane"] == "idle"] == [0])
+        eventually(lambda: [job["cores"] for job in world.peek()["jobs"] if job["lane"] == "idle"] == [0])

@@ -8,7 +8,7 @@ from bench.tuning import simulate
 from crucible.config.parameters import parse_parameter, read_parameters
 from crucible.errors import InputError
 from crucible.stats.spsa import Parameter, Spsa, Tuning
-from tests.support.world import QUICK, eventually
+from tests.support.world import QUICK
 
 LINES = "Skill, int, 0, 0, 1, 0.5, 0.05\nMove Overhead, int, 50.0, 0.0, 100.0, 5.0, 0.002\n"
 
@@ -36,7 +36,7 @@ def test_the_values_survive_a_kill_and_other_concurrency(world):
         path.unlink()
     number = tune(world, 200)["id"]
     with world.daemon() as daemon:
-        eventually(lambda: world.show(number)["games"])
+        world.until(number, lambda each: each["games"])
         daemon.kill()
     world.run()
     assert world.show(number)["history"] == undisturbed

@@ -42,13 +42,14 @@ def showcase(folder):
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as http,
     ):
         world.until("exp/<i>good</i>", lambda each: each["verdict"])
-        repo.commit(HOSTILE, on="exp/<i>good</i>", skill=1, fault="crash", fault_one_in=15)
+        repo.commit(HOSTILE, on="exp/<i>good</i>", skill=1, salt=2)
+        repo.commit(on="exp/crashes", skill=1, fault="crash")
         world.hunt = world.json("bisect", "--good", "main~1", "--bad", "main", "--name", HOSTILE, "--wait")["id"]
         world.json("gate", "--candidate", "main", "--baseline", "main~1", "--profile", "release")
         world.json("census", "exp/<i>good</i>", "--depth", 1)
         world.json("tune", "--params", "params.txt", "--games", 8)
         world.json("selfplay-data", "--games", 2, "--depth", 1)
-        eventually(lambda: not world.json("status")["jobs"], seconds=120)
+        eventually(lambda: not world.peek()["jobs"], seconds=120)
         world.good = world.show("exp/<i>good</i>")["id"]
         world.http, world.url = http, f"http://127.0.0.1:{port}"
         world.token = (world.data_dir / "admin_token").read_text().strip()

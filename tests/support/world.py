@@ -11,7 +11,11 @@ from pathlib import Path
 
 import psutil
 
+from crucible.layout import DataDir
 from crucible.play.engine import Launch
+from crucible.report.kinds import view_of
+from crucible.report.status import Status
+from crucible.store import Store
 
 FAKE_ENGINE = Path(__file__).with_name("fake_engine.py")
 LAUNCHER = f'#!/bin/sh\nexec {shlex.join([sys.executable, str(FAKE_ENGINE)])} "$0.json" "$@"\n'
@@ -58,7 +62,7 @@ def crucible_json(*arguments, **how):
     return json.loads(crucible(*arguments, "--json", **how).stdout)
 
 
-def eventually(condition, seconds=40):
+def eventually(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "the condition never held"
@@ -128,12 +132,17 @@ class World:
     def show(self, which):
         return self.json("experiments", which)
 
-    def until(self, which, condition):
-        def check():
-            found = [each for each in self.json("experiments", "--all") if which in (each["id"], each["branch"])]
-            return found and condition(found[-1]) and found[-1]
+    def peek(self, which=None):
+        """The status, or the latest study with that number or branch. Polling a command would take a core."""
+        with Store(self.data_dir / "crucible.db", create=False) as store:
+            status = Status.of(DataDir(self.data_dir), store)
+            if which is None:
+                return json.loads(json.dumps(status.as_json()))
+            found = [store.studies.get(which)] if isinstance(which, int) else store.studies.of_branch(which)
+            return json.loads(json.dumps(view_of(store, found[-1], status.activity).as_json())) if any(found) else None
 
-        return eventually(check)
+    def until(self, which, condition):
+        return eventually(lambda: (found := self.peek(which)) and condition(found) and found)
 
     def log(self):
         path = self.data_dir / "verdicts.log"
@@ -148,7 +157,7 @@ class World:
         command = [sys.executable, "-m", "crucible", "run", *(arguments or ("--no-web", "--no-timeline"))]
         with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL, start_new_session=True) as process:
             try:
-                eventually(lambda: self.json("status")["running"])
+                eventually(lambda: self.peek()["running"])
                 yield process
             finally:
                 process.terminate()

@@ -1,10 +1,10 @@
+import asyncio
 import io
 import socket
 
 import chess.pgn
 import httpx
 import pytest
-from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from crucible.web.app import create_app
@@ -99,14 +99,21 @@ def test_off_loopback_reading_needs_a_strong_token(world):
         assert "admin_token" in world.cli("status", status=2).stderr
     world.configure(rest='[server]\nweb_host = "0.0.0.0"')
     backend = Backend(world.folder / "crucible.toml")
-    http = TestClient(create_app(backend), "http://192.0.2.1:8877")
-    assert http.get("/api/health").json()["status"] == "ok"
-    assert not backend.data_dir.database.exists()
-    assert {http.get(path).status_code for path in ("/", "/api/status", "/metrics", "/openapi.json")} == {401}
-    assert "Admin token" in http.get("/", headers={"Accept": "text/html"}).text
-    assert http.post("/sign-in", json={"token": backend.access.token}).status_code == 200
-    for path in ("/", "/timeline", "/jobs", "/hunts", "/gates", "/features", "/workers"):
-        assert "card empty" in http.get(path).text, path
+
+    async def visit(http):
+        assert (await http.get("/api/health")).json()["status"] == "ok"
+        assert not backend.data_dir.database.exists()
+        for path in ("/", "/api/status", "/metrics", "/openapi.json"):
+            assert (await http.get(path)).status_code == 401
+        assert "Admin token" in (await http.get("/", headers={"Accept": "text/html"}, follow_redirects=True)).text
+        assert (await http.post("/sign-in", json={"token": backend.access.token})).status_code == 200
+        for path in ("/", "/timeline", "/jobs", "/hunts", "/gates", "/features", "/workers"):
+            assert "card empty" in (await http.get(path)).text, path
+
+    # In this process, so that no port is opened off loopback.
+    asyncio.run(
+        visit(httpx.AsyncClient(transport=httpx.ASGITransport(create_app(backend)), base_url="http://192.0.2.1"))
+    )
 
 
 def test_a_port_in_use_does_not_stop_the_testing(world):

@@ -63,7 +63,6 @@ def test_an_experiments_page_has_the_figures_of_the_command_line(page, site):
         f"{shown['wins']}/{shown['draws']}/{shown['losses']}",
         shown["next_step"],
         "promote",
-        "about to crash",
     ):
         expect(page.locator("main")).to_contain_text(text)
     expect(page.locator("#block pre")).to_have_text(shown["commit_block"])
@@ -74,6 +73,13 @@ def test_an_experiments_page_has_the_figures_of_the_command_line(page, site):
     page.keyboard.press("ArrowRight")
     expect(page.locator("[data-ply='1']")).to_have_attribute("aria-current", "true")
     page.wait_for_function("() => board.src.endsWith('ply=1') && board.naturalWidth > 0")
+
+
+def test_a_fault_comes_with_its_evidence(page):
+    page.goto("/experiments/exp/crashes")
+    expect(page.locator("#faults")).to_contain_text("about to crash")
+    page.get_by_role("link", name="Replay game").click()
+    expect(page.locator(".title")).to_contain_text("crash")
 
 
 def test_a_timeline_point_leads_to_its_matches(page):
