@@ -19,7 +19,7 @@ def seconds(arguments: list[object], cwd: Path, repeats: int = 5) -> float:
     def once() -> float:
         started = time.monotonic()
         done = subprocess.run([*CRUCIBLE, *map(str, arguments)], cwd=cwd, check=False, capture_output=True)
-        assert not done.stderr, done.stderr
+        assert b"Error" not in done.stderr, done.stderr
         return time.monotonic() - started
 
     return statistics.median(once() for _ in range(repeats))

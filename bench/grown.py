@@ -52,8 +52,8 @@ def grow(folder: Path, scale: float, build_cmd: str, settings: str) -> None:
         store.studies.add(Study(kind=records.TIMELINE, branch="main", request="{}", progress=progress, **common))
         branches, main = list(heads.experimental(config.engines[0]).items()), heads.main_commit
         for attempt in range(10):
-            for branch, head in branches:
-                commit = head if attempt == 9 else chance.choice(line).commit
+            for n, (branch, head) in enumerate(branches):
+                commit = head if attempt == 9 else line[n].commit
                 pairs = _LONGEST_PAIRS if (attempt, branch) == (9, branches[-1][0]) else 145
                 match_id, tally = match(commit, main, attempt + 2, pairs)
                 stage = records.Stage(match_id, 100_000, None, tally)

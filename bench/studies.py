@@ -69,13 +69,13 @@ def intake(options: argparse.Namespace, folder: Path) -> None:
 
 def export(options: argparse.Namespace, folder: Path) -> None:
     make_repository(folder, options.engine, "adjudication = false")
-    watch([*CRUCIBLE, "selfplay-data", "--games", 8000, "--nodes", 1, "--wait"], set(), folder)
+    watch([*CRUCIBLE, "selfplay-data", "--games", 10_500, "--nodes", 1, "--wait"], set(), folder)
     started = time.monotonic()
     run = watch([*CRUCIBLE, "selfplay-data", "--from-games", 1, "--output-dir", "again", "--wait"], set(), folder)
     print(f"{run.output.splitlines()[1]}, in {time.monotonic() - started:.0f} s")
     for name, samples in (("main process", run.main_megabytes), ("largest worker", run.worker_megabytes)):
         print(f"{name}:", *(f"{samples[int(len(samples) * share)]:.0f} MB" for share in (0.2, 0.5, 0.9)))
-    print(f"The database has {(folder / '.crucible/crucible.db').stat().st_size / 8000:.0f} bytes a game.")
+    print(f"The database has {(folder / '.crucible/crucible.db').stat().st_size / 10_500:.0f} bytes a game.")
 
 
 def main() -> None:

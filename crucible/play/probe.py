@@ -147,6 +147,11 @@ def _takes_short_form(engine: Engine, rules: Rules) -> bool:
         return False
     full, _ = _self_play(engine, _OPENING, rules, _SHORT_FORM_PLIES)
     short, _ = _self_play(engine, _OPENING, rules, _SHORT_FORM_PLIES, short=True)
+    if full != short:
+        # That may be only because it remembers its earlier games.
+        with Engine(engine.launch) as first, Engine(engine.launch) as second:
+            full, _ = _self_play(first, _OPENING, rules, _SHORT_FORM_PLIES)
+            short, _ = _self_play(second, _OPENING, rules, _SHORT_FORM_PLIES, short=True)
     # Without node counts, equal moves say too little about the search.
     return full == short and all(nodes is not None for _, _, nodes in full)
 

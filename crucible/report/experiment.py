@@ -147,8 +147,7 @@ class ExperimentView(View):
     @cached_property
     def other_tries(self) -> list["ExperimentView"]:
         """Other verdicts on this very question. Trying until one passes is a way to fool oneself."""
-        others = (s for s in self.store.studies.about(self.study.subject, self.study.engine) if s.id != self.study.id)
-        views = (ExperimentView.of(self.store, study) for study in others if study.kind == EXPERIMENT)
+        views = (ExperimentView.of(self.store, study) for study in self.store.studies.tries_of(self.study))
         return [view for view in views if view.verdict and view.differences == self.differences]
 
     @property

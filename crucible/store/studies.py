@@ -141,6 +141,12 @@ class Studies:
     def about(self, subject: str, engine: str) -> list[Study]:
         return self._select("subject = ? AND engine = ?", subject, engine)
 
+    def tries_of(self, study: Study) -> list[Study]:
+        """The others that ask about its commit with its options."""
+        options = "json_extract({}, '$.dev_options', '$.base_options')"
+        where = f"subject = ? AND engine = ? AND kind = ? AND id != ? AND {options.format('request')} = {options.format('?')}"
+        return self._select(where, study.subject, study.engine, study.kind, study.id, study.request)
+
     def of_feature(self, kind: str, engine: str, feature: str) -> list[Study]:
         """Newest first."""
         where = "is_current AND kind = ? AND engine = ? AND json_extract(request, '$.feature') = ?"
