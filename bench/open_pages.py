@@ -35,7 +35,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=4)
     options, port, is_open = parser.parse_args(), free_port(), threading.Event()
     with tempfile.TemporaryDirectory() as folder:
-        settings = f"[testing]\ntime_control.nodes = 200\nsprt.elo1 = 0.002\n[server]\nweb_port = {port}\n"
+        settings = "[testing]\ntime_control.nodes = 200\nsprt.elo1 = 0.002\nadjudication = false\n"
+        settings += f"[server]\nweb_port = {port}\n"
         grow(Path(folder), 1, shlex.join(["cp", str(options.engine.absolute()), "engine"]), settings)
         subprocess.run([*CRUCIBLE, "experiment", "main", "--dev-option", options.dev_option], cwd=folder, check=True)
         with psutil.Popen([*CRUCIBLE, "run", "--no-timeline"], cwd=folder, stdout=subprocess.DEVNULL) as daemon:
