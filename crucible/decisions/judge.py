@@ -42,7 +42,7 @@ class Judge:
         """A branch or commit. Raises InputError."""
         branch = ref.removeprefix("origin/") if self.is_live(ref) else None
         commit = self._live[branch] if branch else self._mirror.resolve(ref)
-        if not branch and (commit == self._main or self._mirror.repo.descendant_of(self._main, commit)):
+        if not branch and self._is_on_main(commit):
             return judge_commit(self._config, self._store, self._mirror, commit, self._main)
         studies = [s for s in self._store.studies.about(commit, self._mirror.engine.name) if s.kind == EXPERIMENT]
         views = [ExperimentView.of(self._store, study) for study in studies]
@@ -53,9 +53,11 @@ class Judge:
         """Raises InputError for a kind that leads to no decision."""
         if study.kind == HUNT:
             hunt = HuntView.of(self._store, study)
-            if hunt.culprit:
+            if hunt.culprit and self._is_on_main(hunt.culprit):
                 return self.ref(hunt.culprit)
-            return Judgement(hunt.name, study.subject, Decision.WAIT, f"It names no culprit. {hunt.headline}", study.id)
+            return Judgement(
+                hunt.name, study.subject, Decision.WAIT, f"It names no culprit on main. {hunt.headline}", study.id
+            )
         if study.kind != EXPERIMENT:
             raise InputError(f"#{study.id} is a {study.kind}. Give an experiment, a hunt, a branch or a commit.")
         view, head = ExperimentView.of(self._store, study), self._live.get(study.branch or "")
@@ -64,11 +66,15 @@ class Judge:
         if head and head != study.subject:
             why = f"The branch has moved on to {head[:8]}, and this is no verdict for that HEAD. Judge the branch."
             return Judgement(view.name, study.subject, Decision.WAIT, why, study.id, study.branch)
-        if study.state == State.MERGED and accusation(self._config, self._store, study.engine, study.subject):
+        is_merged = study.state == State.MERGED and self._is_on_main(study.subject)
+        if is_merged and accusation(self._config, self._store, study.engine, study.subject):
             return self.ref(study.subject)
         if not study.branch and study.subject == view.progress.base_commit:
             return Judgement(view.name, study.subject, *_read_options(view), study.id)
         return self._change(view.name, study.subject, study.branch if head else None, view)
+
+    def _is_on_main(self, commit: str) -> bool:
+        return commit == self._main or self._mirror.repo.descendant_of(self._main, commit)
 
     def _change(self, label: str, commit: str, branch: str | None, view: ExperimentView | None) -> Judgement:
         judgement = partial(Judgement, label, commit, study_id=view.study.id if view else None, branch=branch)
@@ -93,7 +99,10 @@ class Judge:
         if check.need is None:
             return Decision.PROMOTE, f"Safe by check. {' '.join(check.reasons)}"
         if view is None:
-            return Decision.WAIT, "There is no verdict for the current HEAD. `crucible run` will play it."
+            return (
+                Decision.WAIT,
+                f"There is no verdict for the current HEAD. See `crucible experiment {change.head[:8]}`.",
+            )
         was_against_main = view.progress.main_commit is not None and view.progress.pairing not in _OFF_MAIN
         if view.study.state == State.IDENTICAL and was_against_main and not change.conflicts:
             return Decision.PROMOTE, f"Safe by check. {view.reason}"

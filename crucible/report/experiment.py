@@ -16,7 +16,7 @@ from crucible.scheduler import Lane
 from crucible.stats.sprt import Verdict
 from crucible.store.codec import decode
 from crucible.store.studies import ACTIVE, State
-from crucible.studies.records import EXPERIMENT, ExperimentProgress, ExperimentRequest, Pairing
+from crucible.studies.records import ExperimentProgress, ExperimentRequest, Pairing
 
 _PAIRING_NOTES = {
     Pairing.MERGED_ONTO_MAIN: "The branch is behind {main}, so it plays merged onto it.",

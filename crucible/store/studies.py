@@ -144,7 +144,8 @@ class Studies:
     def tries_of(self, study: Study) -> list[Study]:
         """The others that ask about its commit with its options."""
         options = "json_extract({}, '$.dev_options', '$.base_options')"
-        where = f"subject = ? AND engine = ? AND kind = ? AND id != ? AND {options.format('request')} = {options.format('?')}"
+        same_options = f"{options.format('request')} = {options.format('?')}"
+        where = f"subject = ? AND engine = ? AND kind = ? AND id != ? AND {same_options}"
         return self._select(where, study.subject, study.engine, study.kind, study.id, study.request)
 
     def of_feature(self, kind: str, engine: str, feature: str) -> list[Study]:

@@ -83,6 +83,7 @@ class Census:
             progress.mismatched += 1
             for part in progress.differing:
                 progress.differing[part] += getattr(dev, part) != getattr(base, part)
+        if dev != base and scanned.commands:
             self._keep(Example(scanned.line, "mismatch", f"dev {_said(dev)}; base {_said(base)}", scanned.commands))
 
     def _skip(self, reason: Skip, positions: int) -> None:

@@ -1,18 +1,26 @@
 """The work of a census. Entries are a suite's lines, with their numbers."""
 
-from dataclasses import dataclass
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from pathlib import Path
 
 from crucible.books.parse import FINISHED, parse_entry
+from crucible.matches.tally import ARMS
 from crucible.play import searches
 from crucible.play.engine import Launch
 from crucible.play.record import Ending, Opening
 from crucible.play.rules import Rules
 from crucible.play.searches import Answer, NoAnswer
 from crucible.play.table import Table
+from crucible.source.builds import is_native
 
 Entries = tuple[tuple[int, str], ...]
 _Answers = tuple[Answer | NoAnswer, ...]
+_CONFIRMED_IN_A_BATCH = 2
 
 
 class Skip(StrEnum):
@@ -54,21 +62,28 @@ class Compare:
     def run(self, table: Table) -> list[Scanned]:
         openings, scanned = _read(self.entries, self.rules)
         found = self._sweep(openings)
-        differing = [n for n, pair in found.items() if pair[0] != pair[1] and _are_answers(pair)]
-        # A difference counts only if each arm repeats itself in a new process, after other positions.
-        again = self._sweep({n: openings[n] for n in reversed(differing)})
-        unstable: dict[int, str] = {}
-        for n in (n for n in differing if again.get(n) != found[n]):
-            if unstable:
-                unstable[n] = next(iter(unstable.values()))
-                continue
-            # An engine that only keeps something across ucinewgame is steady in a process of its own.
-            found[n], repeat = (self._sweep({n: openings[n]})[n] for _ in range(2))
-            if arms := [arm for arm, a, b in zip(("dev", "base"), found[n], repeat, strict=True) if a != b]:
-                unstable[n] = f"{' and '.join(arms)} gave different answers to the same commands"
+        confirmed, unstable = [], None
+        for n in (n for n in found if _differ(found[n])):
+            # A difference counts only if each arm repeats itself in a new process. One that merely keeps
+            # something past ucinewgame does so the second time.
+            for _ in range(2):
+                before, found[n] = found[n], self._sweep({n: openings[n]})[n]
+                if found[n] == before:
+                    break
+            else:
+                arms = (arm for arm, a, b in zip(ARMS, before, found[n], strict=True) if a != b)
+                unstable = f"{' and '.join(arms)} gave different answers to the same commands"
+                found[n] = ()
+                break
+            confirmed += [n] * _differ(found[n])
+            if len(confirmed) == _CONFIRMED_IN_A_BATCH:
+                break
         for n, opening in openings.items():
             commands = tuple(searches.search_command(opening, self.rules).decode().splitlines())
-            scanned[n] = _outcome(self.entries[n][0], found.get(n), unstable.get(n), commands)
+            if unstable and found.get(n) == ():
+                scanned[n] = Scanned(self.entries[n][0], (), Skip.NON_DETERMINISTIC, unstable, commands)
+            else:
+                scanned[n] = _outcome(self.entries[n][0], found.get(n), commands, n in confirmed)
         return [scanned[n] for n in range(len(self.entries))]
 
     def _sweep(self, openings: dict[int, Opening]) -> dict[int, _Answers]:
@@ -89,7 +104,9 @@ class TimeBoth:
     def run(self, table: Table) -> float:
         order = -1 if self.sample % 2 else 1
         openings = list(_read(self.entries, self.rules)[0].values())
-        dev, base = searches.time_in_turns(self.launches[::order], openings, self.rules)[::order]
+        with ExitStack() as stack:
+            launches = [stack.enter_context(_fresh_copy(launch)) for launch in self.launches[::order]]
+            dev, base = searches.time_in_turns(launches, openings, self.rules)[::order]
         return base / dev
 
 
@@ -103,17 +120,29 @@ def _read(entries: Entries, rules: Rules) -> tuple[dict[int, Opening], dict[int,
     return openings, skipped
 
 
-def _are_answers(pair: _Answers) -> bool:
-    return all(isinstance(each, Answer) for each in pair)
+def _differ(pair: _Answers) -> bool:
+    return all(isinstance(each, Answer) for each in pair) and pair[0] != pair[1]
 
 
-def _outcome(line: int, pair: _Answers | None, unstable: str | None, commands: tuple[str, ...]) -> Scanned:
+def _outcome(line: int, pair: _Answers | None, commands: tuple[str, ...], is_confirmed: bool) -> Scanned:
     if pair is None:
         return Scanned(line, skip=Skip.NOT_REACHED)
-    for arm, each in zip(("dev", "base"), pair, strict=True):
+    for arm, each in zip(ARMS, pair, strict=True):
         if isinstance(each, NoAnswer):
             skip = Skip.TIMEOUT if each.kind == Ending.HANG else Skip.CRASH
             return Scanned(line, (), skip, f"{arm}: {each.detail}", commands)
-    if unstable:
-        return Scanned(line, (), Skip.NON_DETERMINISTIC, unstable, commands)
-    return Scanned(line, tuple(each for each in pair if isinstance(each, Answer)), commands=commands)
+    return Scanned(line, tuple(each for each in pair if isinstance(each, Answer)), commands=commands * is_confirmed)
+
+
+@contextmanager
+def _fresh_copy(launch: Launch) -> Iterator[Launch]:
+    """A file keeps its place in memory while it is cached, so any luck in that would be the same in each sample."""
+    binary = Path(launch.binary)
+    if not is_native(binary):
+        yield launch
+        return
+    copy = shutil.copy(binary, binary.with_name(f".{secrets.token_hex(4)}"))
+    try:
+        yield replace(launch, binary=str(copy))
+    finally:
+        Path(copy).unlink()
