@@ -162,6 +162,8 @@ class ExperimentView(View):
             notes.append(f"This is try {self.request.attempt} of this commit.")
         if self.result.abandoned:
             notes.append("Adjudication failed its audit, so these games were played without it.")
+        if self.result.held_text and not self.result.conclusion:
+            notes.append(self.result.held_text)
         notes += self.doubts
         if fairness := self.fairness:
             notes.append(fairness.text())

@@ -164,7 +164,7 @@ class Result:
         mirrored = " Every pair was mirrored: the arms played the same moves." if self.tally.all_mirrored else ""
         match self.conclusion:
             case Conclusion.BUDGET if self.figures.sprt:
-                return f"It reached max_games with no verdict.{mirrored}"
+                return f"It reached max_games with no verdict.{mirrored} {self.held_text}".strip()
             case Conclusion.END_OF_BOOK:
                 return (
                     f"The book ran out after {count(self.tally.pairs, 'opening')}. Under a node or depth limit, "
@@ -180,6 +180,18 @@ class Result:
             case Conclusion.DECIDED_BY_FAULTS:
                 return f"{blame}: crashes, hangs or illegal moves decided the result ({self.tally.faults_text})."
         return ""
+
+    @property
+    def held_text(self) -> str:
+        """Why an LLR that is past its bound has given no verdict."""
+        tally, sprt = self.tally, self.figures.sprt
+        is_past = sprt and sprt.verdict(tally.llr or 0.0, tally.games) and not tally.all_mirrored
+        if not is_past or tally.conclusion not in (None, Conclusion.BUDGET):
+            return ""
+        return (
+            f"The LLR is past its bound, but adjudication was wrong in {tally.audit.wrong} of the {tally.audit.games} "
+            "games that were checked, so the verdict waits for more checks. `adjudication = false` needs none."
+        )
 
     def rows(self) -> list[tuple[str, str]]:
         return [

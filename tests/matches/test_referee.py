@@ -7,11 +7,15 @@ from hypothesis import strategies as st
 
 from bench.simulated import chances, play_to_verdict
 from crucible.matches.referee import admit, closed, plays_out
+from crucible.matches.spec import Arm, Bar, Binary, MatchSpec
 from crucible.matches.tally import Conclusion, Tally
 from crucible.play.record import Ending
+from crucible.play.rules import Limit, Rules
+from crucible.report.result import Result
 from crucible.stats import audit
 from crucible.stats.llr import llr
 from crucible.stats.sprt import Sprt, Verdict
+from crucible.studies.records import Stage
 from tests.support.pairs import pair
 
 WIDE = Sprt(0, 100)
@@ -111,3 +115,11 @@ def test_a_sound_match_is_condemned_less_than_once_in_a_hundred():
             for n in np.flatnonzero(errors)
         )
     assert condemned < 4
+
+
+def test_a_verdict_that_waits_for_the_audit_says_so():
+    tally, sprt = Tally(), Sprt(0, 200)
+    referee.admit(tally, [pair(4, played_out=(0, 2))] + [pair(3), pair(4)] * 8, sprt)
+    arm, ended = Arm(Binary("", "", "")), referee.closed(tally, Conclusion.BUDGET)
+    spec = MatchSpec(arm, arm, Bar(Rules(Limit(nodes=1)), sprt, "", ""))
+    assert "wrong in 2 of the 2 games" in Result(ended, spec, Stage(1, 34, None, ended)).reason
