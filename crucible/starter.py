@@ -12,7 +12,9 @@ from crucible.errors import InputError
 from crucible.source.transport import Remote
 
 _PLACEHOLDER_REPO = "https://github.com/you/your-engine"
-_MAKE_TARGET = re.compile(r"(?m)^(?:EXE|TARGET|BINARY|BIN|NAME|OUT)[ \t]*[:?]?=[ \t]*([\w./+-]+)[ \t]*$")
+_MAKE_TARGET = re.compile(
+    r"(?m)^[ \t]*(?:EXE|TARGET|BINARY|BIN|NAME|OUT)[ \t]*[:?]?=[ \t]*([\w./+-]+)(?<!\.exe)[ \t\r]*$"
+)
 _CARGO_NAME = re.compile(r'(?m)^name\s*=\s*"([\w-]+)"')
 _CMAKE_TARGET = re.compile(r"(?i)add_executable\s*\(\s*([\w.+-]+)")
 

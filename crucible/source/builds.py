@@ -114,7 +114,10 @@ class BuildFolder:
     def _binary_problem(self) -> str:
         path = self.build.binary_path
         if not self.binary.is_file():
-            return f"build_cmd succeeded but made no file {path}. Check binary_path"
+            programs = (each for each in self.checkout.rglob("*") if each.is_file() and os.access(each, os.X_OK))
+            made = sorted(str(each.relative_to(self.checkout)) for each in programs if is_native(each))
+            hint = f". It has these executables: {', '.join(made[:5])}" * bool(made)
+            return f"build_cmd succeeded but made no file {path}. Check binary_path{hint}"
         if not self._is_inside(self.binary):
             return f"{path} is a link that leaves the checkout, so it would not be this commit's engine"
         if not os.access(self.binary, os.X_OK):

@@ -36,7 +36,7 @@ def test_sprt():
 
 
 def test_init_guesses_from_the_repository_and_overwrites_nothing(world):
-    world.repo.commit(files={"src/Makefile": "EXE = fast\n"})
+    world.repo.commit(files={"src/Makefile": "ifdef OS\n\tEXE = fast.exe\nelse\n\tEXE = fast\nendif\n"})
     said = crucible("init", cwd=world.repo.path).stdout
     config = (world.repo.path / "crucible.toml").read_text()
     assert 'build_cmd = "make -C src"\nbinary_path = "src/fast"' in config

@@ -119,7 +119,7 @@ def test_a_sound_match_is_condemned_less_than_once_in_a_hundred():
 
 def test_a_verdict_that_waits_for_the_audit_says_so():
     tally, sprt = Tally(), Sprt(0, 200)
-    referee.admit(tally, [pair(4, played_out=(0, 2))] + [pair(3), pair(4)] * 8, sprt)
-    arm, ended = Arm(Binary("", "", "")), referee.closed(tally, Conclusion.BUDGET)
+    admit(tally, [pair(4, played_out=(0, 2))] + [pair(3), pair(4)] * 8, sprt)
+    arm, ended = Arm(Binary("", "", "")), closed(tally, Conclusion.BUDGET)
     spec = MatchSpec(arm, arm, Bar(Rules(Limit(nodes=1)), sprt, "", ""))
     assert "wrong in 2 of the 2 games" in Result(ended, spec, Stage(1, 34, None, ended)).reason

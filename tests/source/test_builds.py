@@ -54,6 +54,7 @@ def test_a_result_good_or_bad_is_kept_for_every_commit_with_that_tree(world, bui
     [
         ("echo missing semicolon; exit 2", "status 2.\nmissing semicolon"),
         ("true", "made no file engine"),
+        ("mkdir out; cp /bin/sh out/mine", "these executables: out/mine"),
         ("touch engine", "not executable"),
         ("ln -s /bin/sh engine", "leaves the checkout"),
         ("sleep 600", "stopped after 1 s"),
