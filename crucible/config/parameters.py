@@ -37,15 +37,19 @@ def read_parameters(path: Path) -> tuple[Parameter, ...]:
 
 def parse_parameter(line: str) -> Parameter | None:
     """None for a row of headings. Raises ValueError."""
-    row = next(csv.reader([line.partition(" #")[0].rstrip(", \t")], skipinitialspace=True), [])
-    cells = [cell.strip() for cell in row]
+    # Spreadsheets part their cells with tabs or semicolons.
+    line = line.partition(" #")[0].rstrip(",; \t")
+    delimiter = next((mark for mark in ";\t" if line.count(mark) == 6 != line.count(",")), ",")
+    cells = [
+        " ".join(cell.split()) for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    ]
     if len(cells) != 7:
         raise ValueError(f"it needs 7 fields, parted by commas ({_FIELDS}), and has {len(cells)}")
     name, kind, *texts = cells
     if name.lower() == "name" and kind.lower() not in ("int", "float"):
         return None
     if not name or not name.isprintable():
-        raise ValueError("the name must be that of a UCI option")
+        raise ValueError(f"the name {name[:40]!r} is empty, or has a character that is invisible")
     if kind.lower() not in ("int", "float"):
         raise ValueError(f"the second field must be int or float, not {kind[:20]!r}")
     parameter = Parameter(name, kind.lower() == "float", *map(_number, texts))

@@ -81,18 +81,19 @@ class ExperimentReport(ExperimentView):
         return "\n\n".join(sections)
 
 
-def experiment_rows(views: list[ExperimentView]) -> Table:
+def experiment_rows(views: list[ExperimentView], *, with_bounds: bool = True) -> Table:
     several_engines = len({view.study.engine for view in views}) > 1
     body = []
     for view in views:
         figures, played = view.result.figures, view.result.tally.pairs
         name = view.name if len(view.name) <= _NAME_COLUMN else view.name[: _NAME_COLUMN - 1] + "…"
+        llr = figures.llr_text if with_bounds else figures.llr_text.partition(" ")[0]
         body.append(
             [
                 str(view.study.id),
                 f"{view.study.engine}: {name}" if several_engines else name,
                 view.status,
-                *([view.result.wdl_text, figures.elo_text, figures.los_text, figures.llr_text] if played else [""] * 4),
+                *([view.result.wdl_text, figures.elo_text, figures.los_text, llr] if played else [""] * 4),
                 view.step_text,
             ]
         )

@@ -1,15 +1,17 @@
 """A curve with its interval, drawn in text."""
 
 import itertools
+import shutil
 from collections.abc import Sequence
 
-_WIDTH, _HEIGHT = 100, 14
+_WIDTH, _HEIGHT, _MARGIN = 100, 14, 16
 
 
 def plot(values: Sequence[tuple[float, float] | None], marks: Sequence[str]) -> str:
     """Each value has a half-width, or is None for a gap. Each mark goes under its value's column."""
-    repeat = max(1, min(3, _WIDTH // len(values)))
-    columns = min(len(values) * repeat, _WIDTH)
+    width = max(20, min(_WIDTH, shutil.get_terminal_size((_WIDTH + _MARGIN, 0)).columns - _MARGIN))
+    repeat = max(1, min(3, width // len(values)))
+    columns = min(len(values) * repeat, width)
     starts = [len(values) * column // columns for column in range(columns + 1)]
     spans = [range(start, max(end, start + 1)) for start, end in itertools.pairwise(starts)]
     shown = [next((values[n] for n in reversed(span) if values[n]), None) for span in spans]

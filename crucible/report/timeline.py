@@ -96,7 +96,7 @@ class TimelineView(View):
             return self.study.state
         played = [link for link in progress.links if link.pairs]
         games = count(2 * sum(link.pairs for link in played), "game")
-        return f"{count(len(progress.line), 'commit')}, {games} in {len(played)} matches"
+        return f"{count(len(progress.line), 'commit')}, {games} in {count(len(played), 'match')}"
 
     @property
     def outcome_text(self) -> str:

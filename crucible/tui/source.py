@@ -31,7 +31,9 @@ class Source:
         """And a hint to go under it."""
         studies, total = self.store.studies.search(Search((EXPERIMENT,), _ROWS, open_first=True))
         activity = live_activity(self._data_dir, self.store)
-        table = experiment_rows([ExperimentView.of(self.store, study, activity) for study in studies])
+        table = experiment_rows(
+            [ExperimentView.of(self.store, study, activity) for study in studies], with_bounds=False
+        )
         return table, _hint(total, "No experiments. Push an exp/* branch.")
 
     def jobs(self) -> tuple[Table, str]:

@@ -59,6 +59,8 @@ def test_what_the_engine_cannot_take_is_refused(world, line, said):
 @pytest.mark.parametrize(
     "text",
     [
+        LINES.replace(", ", "\t"),
+        LINES.replace(", ", ";").replace(" ", "\xa0"),
         "\ufeff" + LINES.replace("\n", "\r\n"),
         f"```\n# Mine\n\n{LINES.replace(', ', ',')}```",
         "name,type,value,min,max,c_end,r_end\n" + LINES.replace("\n", ",,\n") + ",,,,,,\n",
