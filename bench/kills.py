@@ -59,11 +59,14 @@ def _disturb(world: World, killed: Counter, kills: int, chance: random.Random) -
     command = [*CRUCIBLE, "run", "--until-idle", "--no-web", "--no-timeline"]
     while True:
         with psutil.Popen(command, cwd=world.folder, stdout=subprocess.DEVNULL) as daemon:
-            while not time.sleep(chance.uniform(0, 1.2)) and daemon.poll() is None and killed.total() < kills:
+            while not time.sleep(chance.uniform(0, 0.8)) and daemon.poll() is None and killed.total() < kills:
                 with suppress(psutil.Error):
-                    kind, processes = chance.choice(list(victims(daemon).items()))
-                    chance.choice(processes).kill()
-                    killed[kind] += 1
+                    # Builds are brief and the daemon is always there, so it would take nearly every kill.
+                    alive = victims(daemon)
+                    kind = min(alive, key=killed.__getitem__)
+                    if killed[kind] <= killed.total() / 2:
+                        chance.choice(alive[kind]).kill()
+                        killed[kind] += 1
         if daemon.returncode >= 0:
             return
 

@@ -10,9 +10,10 @@ from pathlib import Path
 import httpx
 import psutil
 
-from crucible.report.words import table
 from crucible.source.eviction import bytes_under
 from tests.support.world import World, free_port
+
+_PEAKS = "daemon and dashboard {:.0f} MB and {} descriptors; {} processes; builds {:.0f} MB"
 
 
 def sample(daemon: psutil.Process, world: World) -> list[float]:
@@ -34,7 +35,7 @@ def main() -> None:
         config = world.folder / "crucible.toml"
         config.write_text(f"build_cache_gb = 0.005\n{config.read_text()}")
         with world.daemon("--no-timeline") as daemon:
-            end = time.monotonic() + 60 * options.minutes
+            end, due = time.monotonic() + 60 * options.minutes, time.monotonic() + 10 * options.minutes
             for n in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count()):
                 world.repo.commit(on=f"exp/{n // 2}", skill=n % 2, salt=n)
                 if n % 2 and n > 20:
@@ -50,10 +51,11 @@ def main() -> None:
                 )
                 with suppress(psutil.Error, OSError):
                     samples.append(sample(psutil.Process(daemon.pid), world))
-        print(f"{n + 1} pushes, {len(world.log())} outcomes. The most seen in each sixth of the time:")
-    size = len(samples) // 6
-    peaks = [[f"{max(column):.0f}" for column in zip(*samples[n * size :][:size], strict=True)] for n in range(6)]
-    print(table(["Daemon and dashboard, MB", "Their descriptors", "Processes", "Builds, MB"], peaks))
+                if samples and time.monotonic() > due:
+                    peaks = (max(column) for column in zip(*samples, strict=True))
+                    print(f"{n + 1} pushes:", _PEAKS.format(*peaks), flush=True)
+                    due, samples = due + 10 * options.minutes, []
+        print(f"{len(world.log())} outcomes. Each line is the most seen in a sixth of the time.")
 
 
 if __name__ == "__main__":
