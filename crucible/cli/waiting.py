@@ -1,6 +1,7 @@
 """Running the daemon in this terminal, and waiting for one study."""
 
 import sys
+import time
 from contextlib import closing, suppress
 from typing import TextIO
 
@@ -11,6 +12,7 @@ from crucible.cli.progress import Progress, Row
 from crucible.daemon.dashboard import Dashboard
 from crucible.daemon.session import Session
 from crucible.daemon.signals import stop_on_signals
+from crucible.errors import CrucibleError
 from crucible.layout import DataDirBusy
 from crucible.report.kinds import view_of
 from crucible.store.activity import load_activity
@@ -18,6 +20,8 @@ from crucible.store.studies import ACTIVE, OPEN, Study
 from crucible.studies.records import IDLE_SELFPLAY, TIMELINE
 
 _WATCH_SECONDS = 0.2
+# By then a daemon that has just started has replaced what the last one published.
+_PUBLISHED_SECONDS = 3.0
 _DAEMON_PLAIN_SECONDS = 60.0
 
 
@@ -52,7 +56,7 @@ def run_daemon(
 
 def wait_for(project: Project, *studies: Study) -> list[Study]:
     """Show progress until the studies end, playing their games whenever no daemon is there to."""
-    ids = {study.id for study in studies}
+    ids, started = {study.id for study in studies}, time.monotonic()
 
     def latest() -> list[Study]:
         return [project.store.studies.get(study.id) or study for study in studies]
@@ -68,6 +72,7 @@ def wait_for(project: Project, *studies: Study) -> list[Study]:
         while goes_on():
             if project.data_dir.has_runner():
                 stop.wait(_WATCH_SECONDS)
+                _refuse_an_endless_wait(project, still_open(), time.monotonic() - started)
                 continue
             with (
                 suppress(DataDirBusy),
@@ -81,6 +86,12 @@ def wait_for(project: Project, *studies: Study) -> list[Study]:
         print(f"Stopped waiting. #{left[0].id} stays in the queue: `crucible run` goes on with it.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED)
     return latest()
+
+
+def _refuse_an_endless_wait(project: Project, studies: list[Study], waited: float) -> None:
+    declined = load_activity(project.store.database).declined if waited > _PUBLISHED_SECONDS else []
+    if any(study.kind == TIMELINE and study.id in declined for study in studies):
+        raise CrucibleError("The Crucible that is running plays no timeline. Stop it, or run it without --no-timeline.")
 
 
 def _rows(project: Project, studies: list[Study]) -> list[Row]:

@@ -73,6 +73,9 @@ class RemoteMachine:
     def takes(self, fixture: Fixture | None) -> bool:
         if fixture is None or self.name in fixture.barred or monotonic() < self._benched_until:
             return False
+        if fixture.rules.limit.is_timed and self.slots < (threads := max(arm.threads for arm in fixture.arms)):
+            self._say(f"It has too few cores for a timed match on {threads} threads.")
+            return False
         if fixture not in self._ready and self._errand is None:
             self._begin(self._prepare(fixture))
         if ready := self._ready.get(fixture):

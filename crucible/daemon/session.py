@@ -1,6 +1,7 @@
 """Playing a data_dir's games: as the daemon, or for one command that waits."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -61,8 +62,10 @@ class Session:
         """Raises DiskFull, StoreError or OSError, after which `start_over` must come next."""
         self.data_dir.check_room()
         self.runner.step()
+        if not self.runner.is_idle:
+            self._eviction_due = min(self._eviction_due, time.monotonic() + _EVICTION_SECONDS)
         if time.monotonic() >= self._eviction_due:
-            self._eviction_due = time.monotonic() + _EVICTION_SECONDS
+            self._eviction_due = math.inf
             evict_builds(self.data_dir, self.config.build_cache_gb * 1e9, self.runner.builds_in_use)
         self._announcer.announce(self.config.notify)
 
@@ -98,6 +101,7 @@ class Session:
         log.info("Config reloaded.")
         needs_other_workers = (_slots(config), config.cluster) != (_slots(self.config), self.config.cluster)
         self.config = self._site.config = config
+        self._eviction_due = 0.0
         if needs_other_workers:
             self.runner.close()
             self._closing.close()

@@ -37,6 +37,7 @@ class Runner:
         self._labs: dict[int, Lab] = {}
         self._runs: dict[int, MatchRun] = {}
         self._stale: set[int] = set()
+        self._declined: list[int] = []
         self._fresh_starts: Counter[int] = Counter()
         self._outside_changes: int | None = None
         self._settled_at = self._published_at = 0.0
@@ -86,6 +87,7 @@ class Runner:
             self._mark_stale(self._runs.pop(run.id).id)
         revisions = self._store.studies.active_revisions()
         self._stale.update(self._studies.keys() - revisions.keys())
+        self._declined = [study_id for study_id, (kind, _) in revisions.items() if not self._accepts(study_id, kind)]
         for study_id, (kind, revision) in revisions.items():
             known = self._studies.get(study_id)
             if self._accepts(study_id, kind) and (known is None or known.revision != revision):
@@ -223,7 +225,7 @@ class Runner:
                 cores=sum(map(self._dispatcher.cores_on, keys)),
                 seconds_left=max((forecasts[key] for key in keys if key in forecasts), default=None),
             )
-        activity = Activity(self._workers.cores, studies, self._dispatcher.machines())
+        activity = Activity(self._workers.cores, studies, self._dispatcher.machines(), self._declined)
         if activity != self._activity:
             self._activity = activity
             save_activity(self._store.database, activity)

@@ -28,6 +28,8 @@ class Activity:
     cores: int = 0
     studies: dict[int, StudyActivity] = field(default_factory=dict)
     machines: list[MachineActivity] = field(default_factory=list)
+    declined: list[int] = field(default_factory=list)
+    """The studies that this runner leaves alone."""
 
 
 @dataclass(frozen=True)

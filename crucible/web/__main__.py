@@ -2,10 +2,12 @@
 
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
 
+from crucible.errors import CrucibleError
 from crucible.web.app import create_app
 from crucible.web.backend import Backend
 from crucible.web.guard import MAX_REQUEST_BYTES
@@ -33,4 +35,6 @@ def main(config: str, descriptor: str, host: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    # The daemon reports a broken config, and starts us again.
+    with suppress(CrucibleError):
+        main(*sys.argv[1:])

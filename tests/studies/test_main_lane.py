@@ -134,3 +134,8 @@ def test_a_gate(world):
         "no gate profile"
         in world.cli("gate", "--candidate", "main", "--baseline", "main", "--profile", "x", status=2).stderr
     )
+
+
+def test_waiting_for_a_timeline_that_the_daemon_will_not_play_is_refused(world):
+    with world.daemon():
+        assert "--no-timeline" in world.cli("timeline", "--wait", status=1).stderr
