@@ -20,7 +20,7 @@ from crucible.store.activity import Problems, save_problems
 from crucible.studies.lab import Site
 from crucible.workers.cores import slot_count, warn_if_crowded
 from crucible.workers.interface import Workers
-from crucible.workers.local import LocalWorkers
+from crucible.workers.local import LocalWorkers, allow_open_files
 
 log = logging.getLogger(__name__)
 
@@ -138,6 +138,7 @@ class Session:
         if config.data_dir != self.data_dir.root:
             raise CrucibleError("data_dir cannot change while Crucible runs. Restart it.")
         check_notify(config.notify)
+        allow_open_files(_slots(config))
         for conditions in (config.testing, *config.profiles.values()):
             self._site.shelf.add(conditions.opening_book, conditions.chess960)
         warn_if_crowded(_slots(config), config.testing.rules.limit.is_timed)

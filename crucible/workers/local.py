@@ -1,6 +1,7 @@
 """A worker process for each slot on this machine."""
 
 import multiprocessing
+import resource
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from multiprocessing import forkserver
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-from crucible.errors import Killed
+from crucible.errors import CrucibleError, Killed
 from crucible.play.record import LOCAL
 from crucible.workers.cores import CoreClaims
 from crucible.workers.interface import Done, Machine, Task
@@ -18,6 +19,7 @@ from crucible.workers.wakeup import Wakeup
 # and makes a worker so cheap to replace that killing it is the way to cancel its task.
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload([__name__, "crucible.workers.worker", "crucible.workers.tasks"])
+_FILES_OF_OUR_OWN, _FILES_FOR_A_SLOT = 50, 5
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class LocalWorkers:
 
     def __init__(self, cores: int) -> None:
         self.cores, self.slots = cores, max(1, cores)
+        allow_open_files(self.slots)
         self._claims = CoreClaims(self.slots)
         self._workers: dict[int, _Worker] = {}
         self._busy: dict[int, Sequence[int]] = {}
@@ -90,6 +93,16 @@ class LocalWorkers:
         for slot in list(self._workers):
             self.cancel(slot)
         self._claims.release()
+
+
+def allow_open_files(slots: int) -> None:
+    """Raises CrucibleError if the hard limit is too low."""
+    needed = _FILES_OF_OUR_OWN + _FILES_FOR_A_SLOT * slots
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if hard != resource.RLIM_INFINITY and hard < needed:
+        raise CrucibleError(f"Crucible needs {needed} open files here, and the limit is {hard}. Raise `ulimit -n`.")
+    if soft != resource.RLIM_INFINITY and soft < needed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (needed, hard))
 
 
 def _serve(connection: Connection) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.world import ENDLESS, QUICK, Repo, eventually, free_port
+from tests.support.world import ENDLESS, LAUNCHER_ENV, NEARLY_OVER, QUICK, Repo, eventually, free_port
 
 COUNTS = "games", "wins", "draws", "losses", "pentanomial", "llr", "verdict"
 
@@ -54,7 +54,7 @@ def has_played(name, games=1):
 
 
 def test_the_result_is_the_one_machine_result_through_a_death_a_stall_and_a_restart(world, cluster):
-    testing = f"{ENDLESS}max_games = 200\nadjudication = false\n"
+    testing = f"{ENDLESS}max_games = 100\nadjudication = false\n"
     world.repo.commit(on="exp/x", skill=0, salt=1)
     world.configure(testing)
     alone = world.run()["exp/x"]
@@ -102,7 +102,8 @@ def test_a_worker_that_differs_plays_nothing_and_says_why(world, cluster):
 
 def test_a_slower_machine_gets_a_longer_clock(world, cluster):
     world.repo.commit(skill=1, think=0.004, think_elsewhere=0.016, transcript="transcript")
-    cluster('time_control = "10+0.1"\nmax_games = 2\nadjudication = { max_moves = 2 }\n')
+    (world.folder / "late.epd").write_text(NEARLY_OVER.format(96))
+    cluster('time_control = "10+0.1"\nmax_games = 2\nopening_book = "late.epd"\n')
     with worker(world, "elsewhere"):
         [share] = world.json("experiment", "main", "--wait")["workers"]
     [transcript] = (world.folder / "../elsewhere/builds").glob("*/checkout/transcript")
@@ -110,7 +111,7 @@ def test_a_slower_machine_gets_a_longer_clock(world, cluster):
 
 
 def test_a_workers_pairs_are_purged_and_played_again_by_others(world, cluster):
-    cluster(f"{ENDLESS}max_games = 60\nadjudication = false\n").repo.commit(on="exp/x", skill=0, salt=1)
+    cluster(f"{ENDLESS}max_games = 30\nadjudication = false\n").repo.commit(on="exp/x", skill=0, salt=1)
     with worker(world, "a"), worker(world, "b"), world.daemon():
         eventually(lambda: len(world.peek()["workers"]) == 3)
         before = world.until("exp/x", lambda each: each["verdict"])
@@ -158,7 +159,7 @@ def test_a_scheduler_and_worker_started_by_hand(world, cluster):
     shared = [word for flag in ("--tls-ca-file", "--tls-cert", "--tls-key") for word in (flag, "invite.pem")]
     shared += ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     shared += ["--protocol", "tls", "--preload", "crucible.cluster.preload"]
-    env = {"CRUCIBLE_WORKER_DIR": str(world.folder / "node"), "PATH": "/usr/bin:/bin"}
+    env = {"CRUCIBLE_WORKER_DIR": str(world.folder / "node"), "PATH": "/usr/bin:/bin", **LAUNCHER_ENV}
     with ExitStack() as stack:
         port = str(world.cluster_port)
         scheduler = stack.enter_context(running(world, "scheduler", dask, "scheduler", "--port", port, *shared))

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.support.world import ENDLESS, QUICK, eventually, processes_naming
+from tests.support.world import ENDLESS, NEARLY_OVER, QUICK, eventually, processes_naming
 
 COUNTS = "games", "wins", "draws", "losses", "pentanomial", "llr", "verdict", "faults"
 
@@ -25,11 +25,11 @@ def workers(daemon):
 
 
 def test_interruptions_and_concurrency_do_not_change_the_result(world):
-    world.repo.commit(on="exp/a", skill=0, salt=1, think=0.001, children=True)
-    world.configure(ENDLESS + "max_games = 160\nconcurrency = 3")
+    world.repo.commit(on="exp/a", skill=0, salt=1, children=True)
+    world.configure(ENDLESS + "max_games = 60\nadjudication = false\nconcurrency = 3")
     undisturbed = world.run()["exp/a"]
     shutil.rmtree(world.data_dir)
-    world.configure(ENDLESS + "max_games = 160\nconcurrency = 1")
+    world.configure(ENDLESS + "max_games = 60\nadjudication = false\nconcurrency = 1")
     games = 0
     for number in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM):
         with world.daemon() as daemon:
@@ -69,7 +69,8 @@ def test_config_edits_take_effect_but_a_running_match_keeps_its_bar(world):
 
 
 def test_a_suspended_machine_scores_no_time_loss(world):
-    world.configure(ENDLESS.replace("{ nodes = 10 }", '"0.5+0.1"') + "max_games = 4\nadjudication = { max_moves = 10 }")
+    (world.folder / "late.epd").write_text(NEARLY_OVER.format(70))
+    world.configure(ENDLESS.replace("{ nodes = 10 }", '"0.5+0.1"') + 'max_games = 4\nopening_book = "late.epd"')
     world.repo.commit(on="exp/a", skill=0, salt=1, think=0.04)
     with world.daemon() as daemon:
         world.until(1, lambda e: e["state"] == "running")

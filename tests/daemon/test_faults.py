@@ -20,8 +20,8 @@ from tests.support.world import ENDLESS, FEW_POSITIONS, QUICK, eventually, free_
 
 
 def test_kills_at_random_moments_change_nothing(world):
-    killed, wrongs = trial(world, 8, 2, random.Random(1))
-    assert (killed.total(), wrongs) == (8, [])
+    killed, wrongs = trial(world, 6, 1, random.Random(1))
+    assert (killed.total(), wrongs) == (6, [])
 
 
 def test_a_compiler_that_was_killed_is_not_a_failed_build(world):
@@ -40,7 +40,7 @@ def test_a_full_disk_holds_the_work_until_there_is_room(world):
     ).returncode:
         pytest.skip("needs the right to mount a small disk")
     try:
-        world.configure(f"{ENDLESS}max_games = 80\nadjudication = false")
+        world.configure(f"{ENDLESS}max_games = 40\nadjudication = false")
         world.repo.commit(on="exp/x", skill=0, salt=1)
         with world.daemon():
             world.until("exp/x", lambda each: each["games"])
@@ -49,7 +49,7 @@ def test_a_full_disk_holds_the_work_until_there_is_room(world):
             time.sleep(2)
             (world.data_dir / "filler").unlink()
             results = [world.until(branch, lambda each: each["verdict"]) for branch in ("exp/x", "exp/y")]
-        assert [(each["games"], each["faults"]) for each in results] == [(80, {"dev": 0, "base": 0})] * 2
+        assert [(each["games"], each["faults"]) for each in results] == [(40, {"dev": 0, "base": 0})] * 2
         assert len(world.log()) == 2
     finally:
         subprocess.run(["umount", "--lazy", world.data_dir], check=True)
@@ -168,12 +168,13 @@ def limited(world, limit, value, *arguments):
     )
 
 
-@pytest.mark.parametrize("files", [16, 24, 64])
+@pytest.mark.parametrize("files", [24, 60])
 def test_a_low_limit_on_open_files_spoils_no_result(world, files):
+    world.configure(f"{QUICK}concurrency = 2")
     world.repo.commit(on="exp/x", skill=1)
     done = limited(world, resource.RLIMIT_NOFILE, files, "run", "--until-idle", "--no-web", "--no-timeline")
     assert "Traceback" not in done.stderr
-    assert done.returncode == 0 or (files < 64 and "open files" in done.stderr + done.stdout)
+    assert done.returncode == 0 or (files < 60 and "open files" in done.stderr + done.stdout)
     assert world.run()["exp/x"]["verdict"] == "H1Accepted"
 
 

@@ -7,7 +7,7 @@ DOC = Path(__file__).parents[2] / "docs/sql.md"
 
 
 def test_the_views_agree_with_the_reports_and_with_their_docs(world):
-    world.repo.commit(on="exp/x", skill=1, fault="crash", fault_one_in=9)
+    world.repo.commit(on="exp/x", skill=1, fault="crash", fault_one_in=5)
     shown = world.run()["exp/x"]
     with closing(sqlite3.connect(world.data_dir / "crucible.db")) as db:
         figures = "SELECT games, wins, draws, losses FROM results JOIN experiments USING (match_id)"

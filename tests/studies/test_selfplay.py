@@ -5,7 +5,7 @@ import chess
 from crucible.play.record import MATE, Ending, Game, Opening, Trace
 from crucible.play.rules import Filters
 from crucible.play.training import Player, training_rows
-from tests.support.world import ENDLESS, QUICK, eventually
+from tests.support.world import ENDLESS, NEARLY_OVER, QUICK, eventually
 
 
 def rows(folder, suffix="jsonl"):
@@ -53,7 +53,7 @@ def test_a_stored_match_is_exported_with_filters(world):
 
 
 def test_a_kill_leaves_no_torn_or_repeated_row(world):
-    (world.folder / "late.epd").write_text("4k3/pppppppp/8/8/8/8/8/RN2K1NR w - - 92 80")
+    (world.folder / "late.epd").write_text(NEARLY_OVER.format(94))
     world.configure(f'{QUICK}opening_book = "late.epd"\nadjudication = false')
     number = world.json("selfplay-data", "--games", 600, "--depth", 1)["id"]
     with world.daemon() as daemon:

@@ -131,7 +131,7 @@ def main():
             subprocess.Popen(
                 [sys.executable, "-c", "import time; time.sleep(600)", sys.argv[1]], start_new_session=new_session
             )
-    board = chess.Board()
+    board, known_start, known_moves = chess.Board(), None, ""
     for line in sys.stdin:
         if "transcript" in TRAITS:
             with Path(TRAITS["transcript"]).open("a") as transcript:
@@ -149,9 +149,11 @@ def main():
             settings[name.lower()] = value
         elif command == "position":
             start, _, moves = " ".join(words[1:]).partition("moves")
-            board = chess.Board(start or chess.STARTING_FEN, chess960=settings.get("uci_chess960") == "true")
-            for move in moves.split():
+            if start != known_start or not moves.startswith(known_moves):
+                board = chess.Board(start or chess.STARTING_FEN, chess960=settings.get("uci_chess960") == "true")
+            for move in moves.split()[len(board.move_stack) :]:
                 board.push(chess.Move.from_uci(move))
+            known_start, known_moves = start, moves
         elif command == "go":
             go(board, words)
         elif command == "stop" and "ignores" in TRAITS:

@@ -1,7 +1,7 @@
 """Real engines, repositories and Crucible processes for tests to use."""
 
 import json
-import shlex
+import os
 import socket
 import subprocess
 import sys
@@ -18,7 +18,12 @@ from crucible.report.status import Status
 from crucible.store import Store
 
 FAKE_ENGINE = Path(__file__).with_name("fake_engine.py")
-LAUNCHER = f'#!/bin/sh\nexec {shlex.join([sys.executable, str(FAKE_ENGINE)])} "$0.json" "$@"\n'
+# A match's openings follow from its trees. With no path in those, every machine plays the same games.
+LAUNCHER_ENV = {"FAKE_PYTHON": sys.executable, "FAKE_ENGINE": str(FAKE_ENGINE)}
+LAUNCHER = '#!/bin/sh\nexec "$FAKE_PYTHON" "$FAKE_ENGINE" "$0.json" "$@"\n'
+os.environ.update(LAUNCHER_ENV)
+NEARLY_OVER = "4k3/8/8/8/8/8/8/RN2K1NR w - - {} 80"
+"""With that many plies on the fifty-move clock, its games are short even when played out."""
 BUILD_SCRIPT = "set -e\ncp launcher engine\ncp traits.json engine.json\nchmod +x engine\n"
 AUTHOR = "-c", "user.name=Test", "-c", "user.email=test@localhost"
 QUICK = "time_control = { nodes = 10 }\nsprt = { elo0 = 0, elo1 = 200 }\npoll_interval_seconds = 0.1\n"
