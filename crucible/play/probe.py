@@ -60,7 +60,7 @@ def inspect(binary: Path, cwd: Path, required: Options, optional: Options, rules
             return launch  # The games will show this fault, and keep its evidence.
     # Where games are long enough to hide a restart, it makes them repeatable whatever came before.
     must_forget = rules.fresh_state or not (rules.limit.is_timed or _is_quick(rules.limit))
-    return replace(launch, restarts=must_forget and not _forgets_games(launch, rules))
+    return replace(launch, restarts=must_forget and _needs_restarts(launch, rules))
 
 
 def sample_searches(launch: Launch, rules: Rules) -> list[Search] | None:
@@ -90,7 +90,7 @@ def _samples(engine: Engine, rules: Rules) -> list[Search] | None:
         return None
 
 
-def _forgets_games(launch: Launch, rules: Rules) -> bool:
+def _needs_restarts(launch: Launch, rules: Rules) -> bool:
     limit = rules.limit
     brief = (
         Limit(nodes=min(limit.nodes, _QUICK_NODES)) if limit.nodes else Limit(depth=min(limit.depth or 0, _QUICK_DEPTH))
@@ -98,7 +98,10 @@ def _forgets_games(launch: Launch, rules: Rules) -> bool:
     rules = _at_a_modest_depth(launch, rules) if limit.is_timed else replace(rules, limit=brief)
     with Engine(launch) as engine:
         first = _samples(engine, rules)
-        return first is not None and first == _samples(engine, rules)
+        if first is not None and first == _samples(engine, rules):
+            return False
+    # An engine that is random anyway gains nothing by them, unless its state must be fresh regardless.
+    return rules.fresh_state or (first is not None and first == sample_searches(launch, rules))
 
 
 def _at_a_modest_depth(launch: Launch, rules: Rules) -> Rules:

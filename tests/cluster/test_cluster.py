@@ -86,6 +86,9 @@ def test_a_worker_gets_a_real_checkout_and_builds_once(world, cluster, tmp_path)
     with worker(world, "elsewhere"), world.daemon():
         assert world.until("exp/x", lambda each: each["verdict"])["verdict"] == "H1Accepted"
         assert world.json("requeue", "exp/x", "--wait")["try"] == 2
+        (world.folder / "params.txt").write_text("Skill, int, 0, 0, 1, 0.5, 0.05")
+        assert world.json("tune", "--params", "params.txt", "--games", 2, "--wait")["games"] == 2
+        assert world.json("selfplay-data", "--games", 2, "--depth", 1, "--wait")["rows"] > 0
     assert ["/elsewhere/" in line for line in record.read_text().splitlines()] == [False, False, True, True]
 
 

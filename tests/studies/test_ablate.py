@@ -77,3 +77,10 @@ def test_what_cannot_be_ablated_is_refused(featured, name, said):
 def test_an_engine_that_remembers_games_gets_a_new_process_for_each(engine, nodes, restarts, rules):
     path = engine(nodes=nodes)
     assert probe.inspect(path, path.parent, (), (), rules).restarts == restarts
+
+
+def test_a_random_engine_is_restarted_only_for_an_ablation(engine):
+    path = engine(nodes="random")
+    for fresh_state in (False, True):
+        rules = Rules(Limit(nodes=50_000), fresh_state=fresh_state)
+        assert probe.inspect(path, path.parent, (), (), rules).restarts == fresh_state
