@@ -95,14 +95,18 @@ class Repo:
 
     def commit(self, message="Change", files=None, on=None, **traits):
         """Commit on a branch, which starts from main if it is new, and then go back to main."""
+        # A new branch appears only with its commit, or a poll could catch it empty.
+        is_new = on and not self.git("branch", "--list", on)
         if on and on != "main":
-            self.git("checkout", "-q", *(() if self.git("branch", "--list", on) else ("-b",)), on)
+            self.git("checkout", "-q", "--detach" if is_new else on)
         for name, text in ((files or {}) | ({"traits.json": json.dumps(traits)} if traits else {})).items():
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (self.path / name).write_text(text)
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", message)
         commit = self.head("HEAD")
+        if is_new:
+            self.git("branch", on)
         self.git("checkout", "-q", "main")
         return commit
 
