@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/crucible demo
 
 test: .venv/dev-installed
-	$(BIN)/pytest -n 3 --dist loadgroup
+	$(BIN)/pytest -n 4 --dist loadgroup
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -32,7 +32,8 @@ def victims(daemon: psutil.Popen) -> dict[str, list[psutil.Process]]:
 
 def trial(world: World, kills: int, branches: int, chance: random.Random) -> tuple[Counter, list[str]]:
     """What was killed, and what went wrong. It starts from nothing again until it has had its kills."""
-    world.configure(f"{ENDLESS}max_games = 40\nadjudication = false", build_cmd="set -e; sleep 0.4; sh build.sh")
+    testing = f"{ENDLESS}max_games = 40\nadjudication = false\nconcurrency = 2"
+    world.configure(testing, build_cmd="set -e; sleep 0.4; sh build.sh")
     for n in range(branches):
         world.repo.commit(on=f"exp/{n}", skill=n % 2, salt=n + 1)
     world.repo.commit(on="exp/broken", files={"build.sh": "exit 1"})

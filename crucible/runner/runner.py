@@ -67,7 +67,8 @@ class Runner:
             self._advance_stale()
         self._mark_stale(*self._dispatcher.fill())
         self._publish()
-        for key, done in self._dispatcher.collect(0 if self._stale else _WAIT_SECONDS):
+        # One cause may stop a match on several cores at once, and counts once.
+        for key, done in dict(self._dispatcher.collect(0 if self._stale else _WAIT_SECONDS)).items():
             self._deliver(key, done)
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ import socket
 import ssl
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -126,8 +126,11 @@ def test_a_workers_pairs_are_purged_and_played_again_by_others(world, cluster):
 
 
 def listening_ports(*processes):
-    family = [each for p in processes for each in (psutil.Process(p.pid), *psutil.Process(p.pid).children(True))]
-    return {c.laddr.port for each in family for c in each.net_connections() if c.status == "LISTEN"}
+    ports = set()
+    for each in [each for p in processes for each in (psutil.Process(p.pid), *psutil.Process(p.pid).children(True))]:
+        with suppress(psutil.NoSuchProcess):
+            ports |= {c.laddr.port for c in each.net_connections() if c.status == "LISTEN"}
+    return ports
 
 
 def assert_shut_to_strangers(port):

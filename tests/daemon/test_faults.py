@@ -117,6 +117,7 @@ def test_a_damaged_mirror_heals(world, damage):
 def test_a_match_outlives_its_builds_its_book_and_its_engines_entry(world):
     (world.folder / "book.epd").write_text(FEW_POSITIONS)
     testing = ENDLESS.replace("{ nodes = 10 }", '"60+1"') + 'opening_book = "book.epd"\nadjudication = false\n'
+    testing += "concurrency = 2"
     world.configure(testing)
     world.repo.commit(on="exp/x", skill=0, salt=1)
 

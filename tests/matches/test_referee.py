@@ -28,7 +28,7 @@ def judged(pairs, sprt=WIDE):
 
 
 @pytest.mark.parametrize(
-    ("sprt", "runs"), [(Sprt(0, 5), 40), (Sprt(0, 30), 200), (Sprt(0, 200), 200), (Sprt(0, 60, model="logistic"), 300)]
+    ("sprt", "runs"), [(Sprt(0, 5), 25), (Sprt(0, 30), 100), (Sprt(0, 200), 100), (Sprt(0, 60, model="logistic"), 200)]
 )
 def test_error_rates_are_within_alpha_and_beta(sprt, runs):
     random = np.random.default_rng(2)

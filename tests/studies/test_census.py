@@ -9,7 +9,7 @@ import pytest
 from crucible.books.suite import BUILT_IN_SUITE
 from crucible.daemon import poller
 from crucible.stats.speed import speed_ratio
-from tests.support.world import FEW_POSITIONS, eventually
+from tests.support.world import FEW_POSITIONS, QUICK, eventually
 
 
 def census(world, *arguments, status=0, positions=FEW_POSITIONS):
@@ -111,7 +111,9 @@ def test_a_schedule_means_what_it_does_to_cron(monkeypatch, line, days):
 
 def test_a_scheduled_census_covers_the_live_branches(world):
     (world.folder / "suite.epd").write_text(FEW_POSITIONS)
-    world.configure(rest='[census]\nschedule = "* * * * *"\npositions = "suite.epd"\ndepth = 1')
+    world.configure(
+        QUICK.replace("= 0.1", "= 60"), rest='[census]\nschedule = "* * * * *"\npositions = "suite.epd"\ndepth = 1'
+    )
     world.repo.commit(on="exp/x", skill=1)
     with world.daemon():
         eventually(lambda: any("search changed" in line for line in world.log()), seconds=100)

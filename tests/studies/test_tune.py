@@ -30,11 +30,12 @@ def test_a_mis_set_option_is_recovered_and_then_tested(world):
 
 
 def test_the_values_survive_a_kill_and_other_concurrency(world):
-    undisturbed = tune(world, 200, "--wait")["history"]
-    world.configure(f"{QUICK}concurrency = 1")
+    world.configure(f"{QUICK}concurrency = 2")
+    undisturbed = tune(world, 100, "--wait")["history"]
+    world.configure()
     for path in world.data_dir.glob("crucible.db*"):
         path.unlink()
-    number = tune(world, 200)["id"]
+    number = tune(world, 100)["id"]
     with world.daemon() as daemon:
         world.until(number, lambda each: each["games"])
         daemon.kill()

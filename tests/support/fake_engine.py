@@ -10,16 +10,16 @@ fault      what it does wrong at `fault_ply`, in one game out of `fault_one_in`
 
 import json
 import os
-import signal
-import subprocess
 import sys
 import time
 import zlib
-from pathlib import Path
 
 import chess
 
-TRAITS = json.loads(Path(sys.argv[1]).read_text())
+# It is started thousands of times, so it does without pathlib and subprocess.
+with open(sys.argv[1]) as traits:
+    TRAITS = json.load(traits)
+SIGKILL, SIGSEGV = 9, 11
 VALUES = [0, 100, 300, 300, 500, 900, 0]
 OPTIONS = [
     "Hash type spin default 1 min 1 max 1024",
@@ -40,12 +40,13 @@ def say(text):
     for piece in [data[:-3], data[-3:]] if TRAITS.get("quirk") == "pieces" else [data]:
         sys.stdout.buffer.write(piece)
         sys.stdout.flush()
-        time.sleep(0.0002 if TRAITS.get("quirk") == "pieces" else 0)
+        if TRAITS.get("quirk") == "pieces":
+            time.sleep(0.0002)
 
 
 def material(board):
-    mine, theirs = board.turn, not board.turn
-    return sum(VALUES[p] * (len(board.pieces(p, mine)) - len(board.pieces(p, theirs))) for p in range(1, 6))
+    mine, kinds = board.occupied_co[board.turn], (board.pawns, board.knights, board.bishops, board.rooks, board.queens)
+    return sum(VALUES[n] * (2 * (kind & mine).bit_count() - kind.bit_count()) for n, kind in enumerate(kinds, 1))
 
 
 def choose(board):
@@ -72,10 +73,10 @@ def misbehave(fault):
     if fault == "crash":
         os._exit(3)
     if fault == "segfault":
-        os.kill(os.getpid(), signal.SIGSEGV)
-    if fault == "kill" or (fault == "kill_once" and not Path(TRAITS["mark"]).exists()):
-        Path(TRAITS["mark"]).touch()
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), SIGSEGV)
+    if fault == "kill" or (fault == "kill_once" and not os.path.exists(TRAITS["mark"])):
+        open(TRAITS["mark"], "a").close()
+        os.kill(os.getpid(), SIGKILL)
     if fault == "hang":
         time.sleep(600)
     while fault == "flood":
@@ -97,11 +98,13 @@ def nodes():
 def go(board, words):
     if TRAITS.get("ignores") in words:
         return
-    unlucky = zlib.crc32(board.root().fen().encode()) % TRAITS.get("fault_one_in", 1) == 0
-    is_due = len(board.move_stack) // 2 == TRAITS.get("fault_ply", 2) // 2
-    if "fault" in TRAITS and unlucky and is_due and not misbehave(TRAITS["fault"]):
+    is_due = "fault" in TRAITS and len(board.move_stack) // 2 == TRAITS.get("fault_ply", 2) // 2
+    is_unlucky = is_due and zlib.crc32(board.root().fen().encode()) % TRAITS.get("fault_one_in", 1) == 0
+    if is_unlucky and not misbehave(TRAITS["fault"]):
         return
-    time.sleep(TRAITS.pop("warm_up", 0) + TRAITS.get("think_elsewhere" if "elsewhere" in sys.argv[1] else "think", 0))
+    pace = "think_elsewhere" if "elsewhere" in sys.argv[1] else "think"
+    if seconds := TRAITS.pop("warm_up", 0) + TRAITS.get(pace, 0):
+        time.sleep(seconds)
     if TRAITS.get("jitters_on_a_clock"):
         TRAITS["salt"] = os.urandom(2).hex() if "wtime" in words else 0
     move, quirk = choose(board).uci(), TRAITS.get("quirk")
@@ -124,19 +127,17 @@ def go(board, words):
 def main():
     if sys.argv[2:] == ["bench"]:
         return say(f"{TRAITS.get('bench', 1234)} nodes 5000 nps")
-    if "needs_file" in TRAITS and not Path(TRAITS["needs_file"]).is_file():
+    if "needs_file" in TRAITS and not os.path.isfile(TRAITS["needs_file"]):
         sys.exit(f"cannot load {TRAITS['needs_file']}")
     if TRAITS.get("children"):
         for new_session in (False, True):
-            subprocess.Popen(
-                [sys.executable, "-c", "import time; time.sleep(600)", sys.argv[1]], start_new_session=new_session
-            )
+            os.posix_spawn("/bin/sh", ["sh", "-c", "sleep 600; :", sys.argv[1]], os.environ, setsid=new_session)
     board, known_start, known_moves = chess.Board(), None, ""
     for line in sys.stdin:
         if "transcript" in TRAITS:
-            with Path(TRAITS["transcript"]).open("a") as transcript:
+            with open(TRAITS["transcript"], "a") as transcript:
                 transcript.write(line)
-        command, *words = line.split() or [""]
+        command, _, rest = line.strip().partition(" ")
         if command == "uci":
             options = OPTIONS[: TRAITS.get("options")]
             say("\n".join(["id name Fake", *(f"option name {option}" for option in options), "uciok"]))
@@ -145,17 +146,20 @@ def main():
         elif command == "ucinewgame":
             time.sleep(TRAITS.get("slow_start", 0))
         elif command == "setoption":
-            name, _, value = " ".join(words[1:]).partition(" value ")
+            name, _, value = rest.removeprefix("name ").partition(" value ")
             settings[name.lower()] = value
         elif command == "position":
-            start, _, moves = " ".join(words[1:]).partition("moves")
+            start, _, moves = rest.removeprefix("startpos").removeprefix("fen").partition("moves")
             if start != known_start or not moves.startswith(known_moves):
-                board = chess.Board(start or chess.STARTING_FEN, chess960=settings.get("uci_chess960") == "true")
-            for move in moves.split()[len(board.move_stack) :]:
+                board = chess.Board(
+                    start.strip() or chess.STARTING_FEN, chess960=settings.get("uci_chess960") == "true"
+                )
+                known_moves = ""
+            for move in moves[len(known_moves) :].split():
                 board.push(chess.Move.from_uci(move))
             known_start, known_moves = start, moves
         elif command == "go":
-            go(board, words)
+            go(board, rest.split())
         elif command == "stop" and "ignores" in TRAITS:
             say(f"bestmove {choose(board)}")
         elif command == "quit":

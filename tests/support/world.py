@@ -16,6 +16,7 @@ from crucible.play.engine import Launch
 from crucible.report.kinds import view_of
 from crucible.report.status import Status
 from crucible.store import Store
+from tests.support import warm
 
 FAKE_ENGINE = Path(__file__).with_name("fake_engine.py")
 # A match's openings follow from its trees. With no path in those, every machine plays the same games.
@@ -56,8 +57,7 @@ def launch(path, **settings):
 
 
 def crucible(*arguments, cwd=None, status=0):
-    command = [sys.executable, "-m", "crucible", *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=240, check=False)
+    done = warm.run(list(map(str, arguments)), cwd)
     assert "Traceback" not in done.stderr + done.stdout, done.stderr + done.stdout
     assert done.returncode == status, done.stderr + done.stdout
     return done
@@ -125,6 +125,8 @@ class World:
 
     def configure(self, testing=QUICK, engine="", rest="", build_cmd="sh build.sh", binary_path="engine", repo="repo"):
         entry = f'name = "fake"\nrepo = "{repo}"\nbuild_cmd = {json.dumps(build_cmd)}\nbinary_path = "{binary_path}"'
+        # Each core starts two more engines, and tests run side by side.
+        testing = testing if "concurrency" in testing else f"concurrency = 1\n{testing}"
         (self.folder / "crucible.toml").write_text(f"[[engines]]\n{entry}\n{engine}\n[testing]\n{testing}\n{rest}\n")
 
     def cli(self, *arguments, status=0):
