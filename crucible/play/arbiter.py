@@ -2,6 +2,7 @@
 
 import chess
 
+from crucible.play.board import Board
 from crucible.play.record import BLACK_WINS, DRAW, WHITE_WINS, Ending, Opening
 
 # Writing a FEN costs us about as much as reading this many moves costs an engine.
@@ -21,7 +22,7 @@ class Arbiter:
     """Checks each move, and says when the game is over. The opening must be legal and unfinished."""
 
     def __init__(self, opening: Opening, chess960: bool, *, short_positions: bool = False) -> None:
-        self.board = chess.Board(opening.fen, chess960=chess960)
+        self.board = Board(opening.fen, chess960=chess960)
         self.moves = bytearray()
         """The moves since the opening, packed."""
         self._tracks_short = short_positions

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import chess
 
+from crucible.play.board import Board
 from crucible.play.record import NO_SCORE, Game, Opening, Trace
 
 
@@ -26,7 +27,7 @@ def plies(opening: Opening, game: Game) -> list[Ply]:
 
 def replay(opening: Opening, game: Game, chess960: bool) -> Iterator[tuple[chess.Board, Ply]]:
     """Each ply with the position before it. There is one board, which moves on at the next step."""
-    board = chess.Board(opening.fen, chess960=chess960)
+    board = Board(opening.fen, chess960=chess960)
     for ply in plies(opening, game):
         yield board, ply
         board.push(ply.move)

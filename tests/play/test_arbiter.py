@@ -5,6 +5,7 @@ import pytest
 
 from crucible.play.adjudicator import Adjudicator, open_tablebase
 from crucible.play.arbiter import Arbiter
+from crucible.play.board import Board
 from crucible.play.record import BLACK_WINS, DRAW, NO_SCORE, WHITE_WINS, Ending, Opening
 from crucible.play.rules import Adjudication
 
@@ -114,3 +115,13 @@ def test_tablebases_respect_the_fifty_move_rule(tmp_path, monkeypatch, wdl, cloc
     adjudicator = Adjudicator(Adjudication(syzygy_path=str(tmp_path)))
     found = adjudicator.after_move(chess.Board(f"k7/8/8/8/8/8/8/1Q5K b - - {clock} 60"), NO_SCORE)
     assert found == (None if result is None else (result, Ending.TABLEBASE))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_our_fen_is_python_chesss(seed):
+    chance, plain = random.Random(seed), chess.Board.from_chess960_pos(seed * 90)
+    ours = Board(plain.fen(), chess960=True)
+    while not plain.is_game_over():
+        plain.push(chance.choice(list(plain.legal_moves)))
+        ours.push(plain.peek())
+        assert ours.fen() == plain.fen()
