@@ -55,10 +55,9 @@ class Depot:
                 shutil.copy(program.path, root)
                 return tuple(self._add(root, root))
             assert remote is not None
-            mirror = data_dir.mirror(program.engine)
-            check_out(mirror, program.commit, root, remote)
+            check_out(data_dir, program, root, remote)
             shutil.rmtree(root / _OBJECTS)
-            shutil.copytree(mirror / "objects", root / _OBJECTS, copy_function=os.link)
+            shutil.copytree(data_dir.mirror(program.engine) / "objects", root / _OBJECTS, copy_function=os.link)
             return tuple(self._add(root, root))
 
     def empty_if_full(self) -> bool:

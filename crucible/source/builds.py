@@ -67,8 +67,7 @@ class BuildFolder:
         """Build, unless that is done. Return "", or what went wrong. Raises CrucibleError if it cannot try."""
         from crucible.source.checkout import check_out
 
-        mirror = self.data_dir.mirror(self.build.engine)
-        return self.make_from(lambda folder: check_out(mirror, self.build.commit, folder, remote), seconds)
+        return self.make_from(lambda folder: check_out(self.data_dir, self.build, folder, remote), seconds)
 
     def make_from(self, lay_out_source: Callable[[Path], None], seconds: float) -> str:
         self.root.mkdir(parents=True, exist_ok=True)

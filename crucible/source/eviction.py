@@ -16,9 +16,9 @@ def bytes_under(folder: Path) -> int:
     return sum(path.lstat().st_size for path in folder.rglob("*"))
 
 
-def note_use(build_root: Path) -> None:
+def note_use(build_root: Path, *, has_grown: bool = False) -> None:
     with suppress(FileNotFoundError):
-        if not (build_root / _SIZE).exists():
+        if has_grown or not (build_root / _SIZE).exists():
             (build_root / _SIZE).write_text(str(bytes_under(build_root)))
         (build_root / _SIZE).touch()
 

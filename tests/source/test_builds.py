@@ -32,12 +32,20 @@ def test_a_build_sees_a_clean_real_checkout_with_tags_and_submodules(world, buil
 
 
 @pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
-def test_lfs_files_are_fetched(world, build):
-    world.repo.git("lfs", "install", "--local")
-    world.repo.git("lfs", "track", "*.nnue")
-    world.repo.commit(files={"a.nnue": "weights"})
-    folder, problem = build()
-    assert (problem, (folder.checkout / "a.nnue").read_text()) == ("", "weights")
+def test_lfs_files_are_fetched_once_and_in_submodules_too(world, build, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    nets = Repo(world.folder / "nets")
+    for repo in (nets, world.repo):
+        repo.git("lfs", "install", "--local")
+        repo.git("lfs", "track", "*.nnue")
+        repo.commit(files={"a.nnue": f"weights of {repo.path.name}"})
+    world.repo.git("submodule", "add", nets.path, "nets")
+    world.repo.commit()
+    for command in ("sh build.sh", "sh ./build.sh"):
+        folder, problem = build(build_cmd=command)
+        found = [(folder.checkout / name).read_text() for name in ("a.nnue", "nets/a.nnue")]
+        assert (problem, found) == ("", ["weights of repo", "weights of nets"])
+        shutil.rmtree(world.repo.path / ".git/lfs", ignore_errors=True)
 
 
 @pytest.mark.parametrize("ending", ["sh build.sh", "echo oops; exit 7"])
