@@ -74,7 +74,7 @@ def _fill(store: Store, match_id: int, pairs: int, chance: random.Random) -> Tal
     tally = Tally(pairs, counts, counts, counts[3] + 2 * counts[4], counts[1] + 2 * counts[0], llr=-2.95)
     tally.conclusion, tally.by_worker, tally.all_mirrored = Conclusion.H0, {LOCAL: WorkerTally(counts)}, False
     store.matches.add_pairs(match_id, [], tally)
-    store.matches.mark_started(match_id)
+    store.matches.mark_started(match_id, [(), ()])
     return tally
 
 

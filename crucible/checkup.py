@@ -118,9 +118,14 @@ class Checkup:
         return f"{count(2 * len(seconds), 'game')} against itself at {rules.limit}, with no fault"
 
 
-def check_notifiers(config: Config) -> Check:
+def check_config(config: Config) -> Check:
+    """What the daemon would refuse beyond the file's own form."""
     try:
         check_notify(config.notify)
+        DataDir(config.data_dir).create()
+        for profile in config.profiles.values():
+            if profile.opening_book != config.testing.opening_book:
+                Shelf(DataDir(config.data_dir).books).add(profile.opening_book, profile.chess960)
     except CrucibleError as error:
         return Check("config", False, str(error))
     return Check("config", True, f"{count(len(config.engines), 'engine')}; profiles: {', '.join(config.profiles)}")

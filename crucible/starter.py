@@ -1,5 +1,6 @@
 """A first crucible.toml, guessed from the engine's repository."""
 
+import glob
 import json
 import re
 from pathlib import Path
@@ -39,9 +40,8 @@ def write_starter(path: Path, chosen: dict[str, object]) -> dict[str, str]:
     if repo:
         repo = str(place.absolute()) if place.exists() else repo
     elif local:
-        repo = next((r.url for r in local.remotes if r.name == "origin"), None) or (local.workdir or local.path).rstrip(
-            "/"
-        )
+        origin = next((remote.url for remote in local.remotes if remote.name == "origin"), None)
+        repo = origin or (local.workdir or local.path).rstrip("/")
     repo = repo or _PLACEHOLDER_REPO
     name = str(chosen.get("name") or re.split(r"[/:]", repo.rstrip("/"))[-1].removesuffix(".git") or "engine")
     build_cmd, binary_path = _guess_recipe(Path(local.workdir), name) if local and local.workdir else ("make", name)
@@ -53,8 +53,20 @@ def write_starter(path: Path, chosen: dict[str, object]) -> dict[str, str]:
     }
     validate(Config, {"engines": [entry]}, path.parent, "The options have a mistake")
     path.parent.mkdir(parents=True, exist_ok=True)
+    if has_secret := Remote(repo).url != repo:
+        _keep_private(path)
     path.write_text(engine_table(entry) + _REST, encoding="utf-8")
-    return entry | {"repo": Remote(repo).url}
+    note = {"note": "It holds the URL's credentials, so only you can read it and git ignores it."} if has_secret else {}
+    return entry | {"repo": Remote(repo).url} | note
+
+
+def _keep_private(path: Path) -> None:
+    path.touch(mode=0o600)
+    if found := pygit2.discover_repository(path.absolute().parent):
+        excludes = Path(found, "info/exclude")
+        excludes.parent.mkdir(exist_ok=True)
+        with excludes.open("a", encoding="utf-8") as file:
+            file.write(f"\n{glob.escape(path.name)}\n")
 
 
 def engine_table(entry: dict[str, str]) -> str:

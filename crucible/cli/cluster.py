@@ -109,6 +109,7 @@ def purge(
 
     with open_project(config) as project:
         view = live_view(project, find_study(project.store, which, engine))
-        study, dropped = purge_pairs(project.store, view.study, view.match_ids, worker_name)
-        typer.echo(f"Dropped {dropped:,} pairs. That worker plays no more of #{study.id}.", err=True)
-        queued_then_wait(project, study, wait, as_json)
+        studies, dropped = purge_pairs(project.store, view.study, view.match_ids, worker_name)
+        numbers = ", ".join(f"#{study.id}" for study in studies)
+        typer.echo(f"Dropped {dropped:,} pairs. That worker plays no more of {numbers}.", err=True)
+        queued_then_wait(project, next(study for study in studies if study.id == view.study.id), wait, as_json)

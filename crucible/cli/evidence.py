@@ -20,7 +20,7 @@ from crucible.cli.common import (
     parse_options,
     print_json,
 )
-from crucible.cli.jobs import live_view, played_match, queued_then_wait, submit
+from crucible.cli.jobs import live_view, played_spans, queued_then_wait, submit
 from crucible.errors import InputError
 
 
@@ -45,7 +45,7 @@ def census(
     if positions and from_games:
         raise InputError("Give --positions or --from-games, not both.")
     with open_project(config) as project:
-        games = played_match(project, from_games, engine) if from_games else None
+        games = played_spans(project, from_games, engine)[-1].match_id if from_games else None
         options = parse_options(dev_option), parse_options(base_option)
         order = CensusOrder(depth, positions, games, *options, name, measures_speed=not no_speed)
         submit(

@@ -20,6 +20,7 @@ from crucible.cli.common import (
     ProfileName,
     StudyId,
     Wait,
+    check_output,
     open_project,
     parse_options,
     print_json,
@@ -155,6 +156,7 @@ def pgn(
     from crucible.report.games import experiment_pgn
     from crucible.studies.steering import find_study
 
+    check_output(output)
     with open_project(config) as project:
         study = find_study(project.store, which, engine)
         if not isinstance(view := live_view(project, study), ExperimentView):

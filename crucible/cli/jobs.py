@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from crucible.report.view import View
     from crucible.source.mirror import Mirror
     from crucible.store.studies import Study
+    from crucible.studies.records import Span
 
 
 def live_view(project: Project, study: "Study") -> "View":
@@ -23,15 +24,14 @@ def live_view(project: Project, study: "Study") -> "View":
     return view_of(project.store, study, live_activity(project.data_dir, project.store))
 
 
-def played_match(project: Project, which: str, engine: str | None) -> int:
-    """The latest match of a study that has games. Raises InputError."""
+def played_spans(project: Project, which: str, engine: str | None) -> list["Span"]:
+    """A study's stored pairs. Raises InputError if it has none."""
     from crucible.studies.steering import find_study
 
     view = live_view(project, find_study(project.store, which, engine))
-    for match_id in reversed(view.match_ids):
-        if project.store.matches.get(match_id).tally.pairs:
-            return match_id
-    raise InputError(f"#{view.study.id} has no games.")
+    if not (spans := view.spans):
+        raise InputError(f"#{view.study.id} has no games.")
+    return spans
 
 
 def show(project: Project, study: "Study", as_json: bool) -> "View":
@@ -49,8 +49,14 @@ def queued_then_wait(project: Project, study: "Study", wait: bool, as_json: bool
         if output:
             write_json(output, view.full_json())
         raise typer.Exit(not view.succeeded)
+    from crucible.store.studies import ACTIVE
+
     view = live_view(project, study)
-    hint = "" if project.data_dir.has_runner() else ". It will be played when you start `crucible run`."
+    hint = (
+        ""
+        if project.data_dir.has_runner() or study.state not in ACTIVE
+        else ". It will be played when you start `crucible run`."
+    )
     print_json(view.as_json()) if as_json else print(f"#{study.id} {study.state}: {view.name}{hint}")
 
 

@@ -95,7 +95,7 @@ def init(
 
 def doctor(engine: EngineName = None, config: ConfigPath = DEFAULT_CONFIG, as_json: AsJson = False) -> None:
     """Check the config, repository, build, engine and book."""
-    from crucible.checkup import Check, Checkup, check_notifiers, forecast
+    from crucible.checkup import Check, Checkup, check_config, forecast
     from crucible.report.words import rows
 
     report: list[dict[str, object]] = []
@@ -109,7 +109,7 @@ def doctor(engine: EngineName = None, config: ConfigPath = DEFAULT_CONFIG, as_js
 
     with open_project(config) as project:
         settings = project.config
-        show(check_notifiers(settings), None)
+        show(check_config(settings), None)
         for each in [settings.engine(engine)] if engine else settings.engines:
             if not as_json:
                 print(f"\n{each.name}")

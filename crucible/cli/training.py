@@ -17,7 +17,7 @@ from crucible.cli.common import (
     Wait,
     open_project,
 )
-from crucible.cli.jobs import played_match, submit
+from crucible.cli.jobs import played_spans, submit
 from crucible.errors import InputError
 
 Revision = Annotated[str | None, typer.Option(metavar="REF", help="A branch, tag or commit. Default: main.")]
@@ -91,7 +91,7 @@ def selfplay_data(
             profile=profile,
         )
         if from_games:
-            match = project.store.matches.get(played_match(project, from_games, engine))
-            stored = min(match.tally.games, games or match.tally.games)
-            request = replace(request, ref=from_games, games=stored, limit=None, source_match=match.id)
+            spans = tuple(played_spans(project, from_games, engine))
+            stored = sum(2 * len(span.pairs) for span in spans)
+            request = replace(request, ref=from_games, games=min(stored, games or stored), limit=None, sources=spans)
     submit(lambda settings, mirror: prepare_selfplay(settings, mirror, request, name), config, engine, wait, as_json)

@@ -23,7 +23,6 @@ from crucible import __version__
 from crucible.cluster.depot import Depot, Piece
 from crucible.errors import CrucibleError, MachineError
 from crucible.layout import DataDir
-from crucible.source.builds import forget_failures
 from crucible.workers.interface import Task
 from crucible.workers.local import LocalWorkers
 from crucible.workers.wakeup import Wakeup
@@ -55,7 +54,6 @@ class Agent:
         self._waiting: deque[tuple[int, Task[object], int, Answer]] = deque()
         self._running: dict[int, tuple[int, Answer]] = {}
         self._cancelled: deque[int] = deque(maxlen=_REMEMBERED_CANCELS)
-        forget_failures(data_dir)
         threading.Thread(target=self._loop, daemon=True).start()
 
     @classmethod

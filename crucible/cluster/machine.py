@@ -27,6 +27,7 @@ _BENCHED_SECONDS = 30.0
 _ANSWER_SECONDS = 600.0
 _HELLO_SECONDS = 20.0
 _GRACE_SECONDS = 10.0
+_REFUSED_SECONDS = 600.0
 _TROUBLES_IN_A_ROW = 3
 _FIXTURES_REMEMBERED = 200
 
@@ -46,7 +47,13 @@ class Supplies:
 class _Job:
     slots: Sequence[int]
     clock_factor: float
-    deadline: float
+    started_at: float
+    patience: float
+    expected_seconds: float
+
+    @property
+    def deadline(self) -> float:
+        return self.started_at + self.patience * (_GRACE_SECONDS + 4 * self.expected_seconds * self.clock_factor)
 
 
 class RemoteMachine:
@@ -56,7 +63,9 @@ class RemoteMachine:
         self._link, self._address, self._supplies = link, address, supplies
         self.name, self.slots, self.remark = address, 0, "joining"
         self.jobs: dict[int, _Job] = {}
-        self._ready: dict[Fixture, Ready | None] = {}
+        self._ready: dict[Fixture, Ready] = {}
+        self._refused: dict[Fixture, tuple[str, float]] = {}
+        """Why it cannot play a match, and when to try again, since its owner may have mended it."""
         self._by_launches: dict[object, Ready] = {}
         self._benched_until, self._troubles = 0.0, 0
         self._errand: Errand | None = None
@@ -70,11 +79,18 @@ class RemoteMachine:
         # Getting ready for a match takes a slot too.
         return free[: -1 if self._errand else None]
 
-    def takes(self, fixture: Fixture | None) -> bool:
-        if fixture is None or self.name in fixture.barred or monotonic() < self._benched_until:
-            return False
+    def refusal(self, fixture: Fixture) -> str:
+        if self.name in fixture.barred:
+            return "Its pairs were purged."
+        if not self.slots:
+            return self.remark
         if fixture.rules.limit.is_timed and self.slots < (threads := max(arm.threads for arm in fixture.arms)):
-            self._say(f"It has too few cores for a timed match on {threads} threads.")
+            return f"It has too few cores for a timed match on {threads} threads."
+        why, until = self._refused.get(fixture, ("", 0.0))
+        return why if monotonic() < until else ""
+
+    def takes(self, fixture: Fixture | None) -> bool:
+        if fixture is None or monotonic() < self._benched_until or self.refusal(fixture):
             return False
         if fixture not in self._ready and self._errand is None:
             self._begin(self._prepare(fixture))
@@ -86,11 +102,15 @@ class RemoteMachine:
         assert isinstance(task, PlayPairs)
         ready, number = self._by_launches[task.launches, task.rules], self._link.next_number()
         rules = replace(task.rules, limit=task.rules.limit.scaled(ready.clock_factor))
-        deadline = monotonic() + task.patience * (_GRACE_SECONDS + 4 * task.expected_seconds * ready.clock_factor)
-        self.jobs[number] = _Job(slots, ready.clock_factor, deadline)
+        self.jobs[number] = _Job(slots, ready.clock_factor, monotonic(), task.patience, task.expected_seconds)
         self._link.call(
             self._address, number, "run", number, replace(task, launches=ready.launches, rules=rules), len(slots)
         )
+
+    def expect(self, slot: int, seconds: float) -> None:
+        for number, job in self.jobs.items():
+            if job.slots[0] == slot:
+                self.jobs[number] = replace(job, expected_seconds=seconds)
 
     def cancel(self, slot: int) -> None:
         for number in [number for number, job in self.jobs.items() if job.slots[0] == slot]:
@@ -98,6 +118,7 @@ class RemoteMachine:
             self._call("cancel", number)
 
     def rest(self) -> None:
+        self._refused.clear()
         for job in list(self.jobs.values()):
             self.cancel(job.slots[0])
         if self._by_launches:
@@ -171,10 +192,12 @@ class RemoteMachine:
         try:
             self._ready[fixture] = yield number, 2 * seconds + _ANSWER_SECONDS
             self.remark = ""
+            if not all(reference.answers for reference in fixture.references):
+                self._say("Its builds cannot be checked, since the engine's searches never repeat themselves.")
         except MachineError:
             raise
         except CrucibleError as error:
-            self._ready[fixture] = None
+            self._refused[fixture] = str(error).partition("\n")[0], monotonic() + _REFUSED_SECONDS
             self._say(f"It plays nothing for one match. {error}")
 
     def _bench(self, why: str) -> None:

@@ -16,7 +16,7 @@ from crucible.matches.spec import Binary, Build
 from crucible.matches.tally import ARMS
 from crucible.play.engine import Launch
 from crucible.play.table import Table
-from crucible.source.builds import BuildFolder
+from crucible.source.builds import BuildFolder, forget_failures
 from crucible.source.eviction import evict_builds, note_use
 from crucible.workers.fixture import Fingerprint, Fixture, TakeFingerprint
 from crucible.workers.tasks import Inspect
@@ -39,14 +39,15 @@ class Prepare:
 
     def run(self, table: Table) -> Ready:
         table.clear()
+        forget_failures(self.data_dir)
         rules, launches, paces = self.fixture.rules, [], []
         for side, arm, manifest, reference in zip(
             ARMS, self.fixture.arms, self.manifests, self.fixture.references, strict=True
         ):
             launch = Inspect(*self._place(side, arm.program, manifest), arm.options, arm.defaults, rules).run(table)
             found = TakeFingerprint(launch, rules, reference.depth).run(table)
-            if reference.answers is not None and found.answers != reference.answers:
-                raise CrucibleError(f"Its build of the {side} arm searches differently: {_contrast(found, reference)}.")
+            if contrast := _contrast(found, reference):
+                raise CrucibleError(f"Its build of the {side} arm searches differently: {contrast}.")
             launches.append(launch)
             paces += [found.pace / reference.pace] if found.pace and reference.pace else []
         in_use = {arm.program.key for arm in self.fixture.arms}
@@ -82,7 +83,9 @@ def _clock_factor(paces: list[float]) -> float:
 
 
 def _contrast(found: Fingerprint, reference: Fingerprint) -> str:
-    if found.answers is None:
-        return "it does not repeat itself, and the reference build does"
-    there, here = (sum(a.nodes or 0 for a in each.answers or () if a) for each in (found, reference))
-    return f"{there:,} nodes at depth {found.depth}, against the reference build's {here:,}"
+    for part, expected in reference.answers:
+        if (there := dict(found.answers).get(part)) is None:
+            return f"it does not repeat its {part}, and the reference build does"
+        if there != expected:
+            return f"at depth {found.depth} its {part} gave {list(there)}, and the reference build's {list(expected)}"
+    return ""

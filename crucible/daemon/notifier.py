@@ -16,7 +16,7 @@ from crucible.report.result import Json
 log = logging.getLogger(__name__)
 
 COMMAND_SECONDS = 60
-_SECONDS_AT_EXIT = 5
+_SECONDS_AT_EXIT = 10
 
 
 def check_notify(notify: Notify) -> None:
@@ -48,6 +48,8 @@ class Notifier:
         deadline = time.monotonic() + _SECONDS_AT_EXIT
         for thread in self._threads:
             thread.join(max(0.0, deadline - time.monotonic()))
+        if any(thread.is_alive() for thread in self._threads):
+            log.warning("A notifier was stopped: it was still running %d s after the work ended.", _SECONDS_AT_EXIT)
 
     def _start(self, send: Callable[[], None]) -> None:
         def guarded() -> None:

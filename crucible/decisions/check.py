@@ -13,6 +13,7 @@ from crucible.store import Store
 from crucible.store.studies import State, Study
 from crucible.studies.census_records import Search
 from crucible.studies.census_requests import CensusOrder, census_arms, stored_census
+from crucible.studies.records import SAME_EXECUTABLES
 
 _PATHS_NAMED = 5
 _FOR_A_PERSON = ("build script", "submodule", "binary file")
@@ -94,7 +95,7 @@ class Check:
             census = self.census
             reasons.append(f"Census #{census.study.id}: {census.status}. {census.study.reason or census.headline}")
         if self.is_identical:
-            reasons.append("The two executables are byte for byte the same, and search alike.")
+            reasons.append(SAME_EXECUTABLES)
         elif self.search == Search.SAME:
             reasons.append(f"The executables are not known to be the same. Not examined: {NOT_EXAMINED}.")
         if self.claim:

@@ -10,15 +10,19 @@ from crucible.decisions.check import Check
 from crucible.decisions.judgement import Decision, Judgement
 from crucible.decisions.reverts import accusation, judge_commit
 from crucible.errors import CrucibleError, InputError
-from crucible.report.experiment import ExperimentView
+from crucible.report.experiment import Ablation, ExperimentView
 from crucible.report.hunt import HuntView
+from crucible.report.words import count
+from crucible.source.builds import BuildFolder
 from crucible.source.changes import Change, change_of
 from crucible.source.mirror import Mirror
 from crucible.source.patches import promotion_patch
 from crucible.stats.sprt import Verdict
 from crucible.store import Store
 from crucible.store.studies import State, Study
-from crucible.studies.records import EXPERIMENT, HUNT, Pairing
+from crucible.studies.census_records import Search
+from crucible.studies.experiment import choose_profile
+from crucible.studies.records import EXPERIMENT, HUNT, ExperimentRequest, Pairing
 
 _Reading = tuple[Decision, str]
 
@@ -46,6 +50,7 @@ class Judge:
             return judge_commit(self._config, self._store, self._mirror, commit, self._main)
         studies = [s for s in self._store.studies.about(commit, self._mirror.engine.name) if s.kind == EXPERIMENT]
         views = [ExperimentView.of(self._store, study) for study in studies]
+        views = [view for view in views if not branch or self._has_the_branchs_bar(view, branch)]
         best = max(views, key=lambda v: (v.study.branch == branch, v.study.is_current, v.study.id), default=None)
         return self._change(branch or ref, commit, branch, best)
 
@@ -74,7 +79,14 @@ class Judge:
         return self._change(view.name, study.subject, study.branch if head else None, view)
 
     def _is_on_main(self, commit: str) -> bool:
-        return commit == self._main or self._mirror.repo.descendant_of(self._main, commit)
+        return self._mirror.holds(self._main, commit)
+
+    def _has_the_branchs_bar(self, view: ExperimentView, branch: str) -> bool:
+        """A test by hand stands in for a branch's own only if it has the same stages."""
+        if view.study.branch == branch or not view.progress.profiles:
+            return True
+        as_pushed = ExperimentRequest(branch, self._heads.main, "")
+        return view.progress.profiles[0] == choose_profile(self._config, self._mirror, view.study.subject, as_pushed)
 
     def _change(self, label: str, commit: str, branch: str | None, view: ExperimentView | None) -> Judgement:
         judgement = partial(Judgement, label, commit, study_id=view.study.id if view else None, branch=branch)
@@ -94,7 +106,7 @@ class Judge:
         if change.in_main:
             return Decision.RETIRE, "It is already merged."
         if view and view.study.state == State.FINISHED and view.verdict in (Verdict.H1, Verdict.H0):
-            return self._read_verdict(view)
+            return self._read_verdict(change, view)
         check = Check.of(self._config, self._store, self._mirror, change)
         if check.need is None:
             return Decision.PROMOTE, f"Safe by check. {' '.join(check.reasons)}"
@@ -103,12 +115,15 @@ class Judge:
                 Decision.WAIT,
                 f"There is no verdict for the current HEAD. See `crucible experiment {change.head[:8]}`.",
             )
-        was_against_main = view.progress.main_commit is not None and view.progress.pairing not in _OFF_MAIN
-        if view.study.state == State.IDENTICAL and was_against_main and not change.conflicts:
-            return Decision.PROMOTE, f"Safe by check. {view.reason}"
+        if view.study.state == State.IDENTICAL:
+            played = view.progress.arms and view.progress.arms[0].program
+            is_todays = view.progress.base_commit == self._main and played == self._mirror.build(change.dev)
+            if is_todays and check.search in (None, Search.SAME):
+                return Decision.PROMOTE, f"Safe by check. {view.reason}"
+            return Decision.WAIT, f"It was identical to its base, but against today's main it needs {check.advice}."
         return Decision.WAIT, f"There is no verdict for the current HEAD ({view.status}). Next: {view.next_step}."
 
-    def _read_verdict(self, view: ExperimentView) -> _Reading:
+    def _read_verdict(self, change: Change, view: ExperimentView) -> _Reading:
         progress, passed = view.progress, view.verdict == Verdict.H1
         if doubt := _contradiction(view):
             return Decision.WAIT, doubt
@@ -127,8 +142,15 @@ class Judge:
             return Decision.RETIRE, f"H0Accepted: {view.result.summary}."
         if progress.pairing in _OFF_MAIN:
             return Decision.WAIT, f"It passed, but only against its merge base. Next: {view.next_step}."
-        moved = f" {view.main_moved_text}." * bool(view.main_moved_text)
-        return Decision.PROMOTE, f"It passed every stage: {view.result.summary}.{moved}"
+        if BuildFolder(self._mirror.data_dir, self._mirror.build(change.dev)).known_problem():
+            return Decision.WAIT, "It passed, but merged onto today's main it does not build. Rebase it and push."
+        why = f"It passed every stage: {view.result.summary}."
+        if progress.base_commit in self._mirror.repo and (
+            moved := self._mirror.commits_missing(progress.base_commit, self._main)
+        ):
+            why += f" {self._heads.main} has moved {count(moved, 'commit')} since"
+            why += ", and now conflicts with it." if change.conflicts else "."
+        return Decision.PROMOTE, why
 
     def _deletion(self, branch: str) -> str:
         url = self._mirror.remote.url
@@ -156,6 +178,10 @@ def _read_options(view: ExperimentView) -> _Reading:
         return Decision.WAIT, doubt
     if view.was_never_exercised:
         return Decision.WAIT, view.reason
+    if view.decision:
+        # The rule is what is judged, as by `ablate`, and not the switch that turns it off.
+        decision = Decision.RETIRE if view.decision == Ablation.RETIRE else Decision.WAIT
+        return decision, f"The ablation says {view.decision}. Next: {view.next_step}."
     if view.verdict == Verdict.H1:
         return Decision.PROMOTE, f"The options passed, so make them the defaults: {view.tests}."
     if view.verdict == Verdict.H0:

@@ -50,6 +50,8 @@ def judge_commit(config: Config, store: Store, mirror: Mirror, commit: str, main
     if cleared := verdicts.get(Verdict.H1):
         return waiting(f"{points}, but fresh games (#{cleared.study.id}) found it no worse.", cleared.study.id)
     if guilty := verdicts.get(Verdict.H0):
+        if guilty.doubts:
+            return waiting(f"{points}. {guilty.doubts[0]}", guilty.study.id)
         why = f"{points}, and fresh games against its parent confirm it: {guilty.result.summary}."
         patch = partial(revert_patch, mirror, commit, main, guilty.result.paste_block())
         return replace(waiting(why, guilty.study.id), decision=Decision.REVERT, make_patch=patch)

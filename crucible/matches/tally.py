@@ -95,6 +95,10 @@ class Tally:
     white_wins: int = 0
     adjudicated: int = 0
     faults: dict[str, dict[Ending, int]] = field(default_factory=lambda: {arm: {} for arm in ARMS})
+    late_faults: dict[str, dict[Ending, int]] = field(default_factory=lambda: {arm: {} for arm in ARMS})
+    """In games that were played on after adjudication. They decided no result."""
+    laps: int = 0
+    """How many times the book has run out and been dealt again."""
     audit: Audit = field(default_factory=Audit)
     by_worker: dict[str, WorkerTally] = field(default_factory=dict)
     all_mirrored: bool = True
@@ -121,10 +125,15 @@ class Tally:
     @property
     def faults_text(self) -> str:
         return "; ".join(
-            f"{arm} " + ", ".join(f"{number} × {kind}" for kind, number in sorted(kinds.items()))
-            for arm, kinds in self.faults.items()
+            f"{arm} " + ", ".join(f"{number} × {kind}" for kind, number in sorted(kinds.items())) + when
+            for faults, when in ((self.faults, ""), (self.late_faults, " after adjudication"))
+            for arm, kinds in faults.items()
             if kinds
         )
+
+    def faults_seen(self, arm: str, kinds: frozenset[Ending] = frozenset(Ending)) -> int:
+        """Whether they were scored or not."""
+        return self.fault_count(arm, kinds) + sum(n for kind, n in self.late_faults[arm].items() if kind in kinds)
 
     @property
     def arm_at_fault(self) -> str | None:
@@ -144,12 +153,11 @@ class Tally:
                 self.white_wins += white_won
                 self.wins += white_won == dev_is_white
                 self.losses += white_won != dev_is_white
-            if game.ending in ADJUDICATIONS:
-                # A fault after adjudication did not decide the game. The audit sees it.
-                self.adjudicated += 1
-            elif game.fault:
-                counts = self.faults[ARMS[game.fault.by_white != dev_is_white]]
-                counts[game.ending] = counts.get(game.ending, 0) + 1
+            was_adjudicated = game.ending in ADJUDICATIONS
+            self.adjudicated += was_adjudicated
+            if fault := game.fault:
+                counts = (self.late_faults if was_adjudicated else self.faults)[ARMS[fault.by_white != dev_is_white]]
+                counts[fault.kind] = counts.get(fault.kind, 0) + 1
                 worker.time_losses += game.ending == Ending.FLAG
                 sound = sound and game.ending not in BREAKDOWNS
         points = dev_points(pair)

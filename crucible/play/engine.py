@@ -7,7 +7,7 @@ import signal
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Self, TypeVar
 
@@ -42,6 +42,11 @@ class Launch:
     """It searches alike when told only the moves since the last capture or pawn move."""
     restarts: bool = False
     """Each game gets a new process."""
+
+    def on_one_thread(self) -> Self:
+        """A search on several threads never repeats itself."""
+        options = tuple((name, "1" if name.casefold() == "threads" else value) for name, value in self.options)
+        return replace(self, options=options)
 
 
 class EngineFault(Exception):

@@ -1,13 +1,12 @@
 """An experiment: its name, what it tests, its verdict and the next step."""
 
-import shlex
 from enum import StrEnum
 from functools import cached_property
 
 from crucible.errors import InputError
 from crucible.matches.spec import Build, option_differences
-from crucible.matches.tally import Conclusion, Tally
-from crucible.play.record import LOCAL
+from crucible.matches.tally import ARMS, Conclusion, Tally
+from crucible.play.record import BREAKDOWNS
 from crucible.report.fairness import Fairness
 from crucible.report.result import Json, Result
 from crucible.report.view import View
@@ -16,7 +15,7 @@ from crucible.scheduler import Lane
 from crucible.stats.sprt import Verdict
 from crucible.store.codec import decode
 from crucible.store.studies import ACTIVE, State
-from crucible.studies.records import ExperimentProgress, ExperimentRequest, Pairing
+from crucible.studies.records import SAME_EXECUTABLES, ExperimentProgress, ExperimentRequest, Pairing
 
 _PAIRING_NOTES = {
     Pairing.MERGED_ONTO_MAIN: "The branch is behind {main}, so it plays merged onto it.",
@@ -91,6 +90,12 @@ class ExperimentView(View):
         return self.decision == Ablation.TOO_CLOSE and saw_nothing
 
     @property
+    def dev_breaks_down(self) -> bool:
+        """It crashed, hung or played an illegal move, and base never did."""
+        dev, base = (sum(stage.tally.faults_seen(arm, BREAKDOWNS) for stage in self.stages) for arm in ARMS)
+        return bool(dev and not base)
+
+    @property
     def match_ids(self) -> list[int]:
         return [stage.match_id for stage in self.progress.stages]
 
@@ -133,7 +138,8 @@ class ExperimentView(View):
             what = "no game" if self.result.tally.all_mirrored else "neither the search nor the use of time"
             return (
                 f"The rule was never exercised: switching it off changed {what}, which is no evidence. "
-                "It may be a time rule under a node limit, or its option may not be wired to it."
+                "It may be a time rule under a node limit, its option may not be wired to it, "
+                "or the engine may be too random to show it."
             )
         if self.fairness and self.result.conclusion == Conclusion.EQUAL_PLAY:
             return "Every pair was mirrored, as it should be for a deterministic engine against itself."
@@ -147,6 +153,10 @@ class ExperimentView(View):
     @cached_property
     def other_tries(self) -> list["ExperimentView"]:
         """Other verdicts on this very question. Trying until one passes is a way to fool oneself."""
+        return [view for view in self._same_question if view.match_ids != self.match_ids]
+
+    @cached_property
+    def _same_question(self) -> list["ExperimentView"]:
         views = (ExperimentView.of(self.store, study) for study in self.store.studies.tries_of(self.study))
         return [view for view in views if view.verdict and view.differences == self.differences]
 
@@ -160,6 +170,11 @@ class ExperimentView(View):
             notes.append(f"Stage {len(self.stages)} of {len(progress.profiles)} ({chain}).")
         if self.request.attempt > 1:
             notes.append(f"This is try {self.request.attempt} of this commit.")
+        earlier = (view for view in self._same_question if view.study.id < self.study.id)
+        if twin := next((view for view in earlier if view.match_ids == self.match_ids), None):
+            notes.append(f"It shares its games with #{twin.study.id}, so it is no second opinion.")
+        if progress.earned_by and self.stages:
+            notes.append(f"Its games were played by {progress.earned_by[:8]}, the branch's earlier head.")
         if self.result.abandoned:
             notes.append("Adjudication failed its audit, so these games were played without it.")
         if self.result.held_text and not self.result.conclusion:
@@ -170,15 +185,8 @@ class ExperimentView(View):
         return notes
 
     @property
-    def doubts(self) -> list[str]:
-        """Flagged workers, in any stage."""
-        return [
-            f"Worker {share.name} is flagged: {share.flag}. "
-            f"`crucible purge {self.study.id} --worker {shlex.quote(share.name)}` plays its pairs again."
-            for stage in self.stages
-            for share in stage.workers
-            if share.flag and share.name != LOCAL
-        ]
+    def shared_tallies(self) -> list[Tally]:
+        return [stage.tally for stage in self.stages]
 
     @property
     def next_step(self) -> str:
@@ -195,6 +203,8 @@ class ExperimentView(View):
             if self.result.tally.arm_at_fault == "base":
                 return "fix the base arm first; this change may be the cure, so read the evidence"
             return f"fix the cause, then push again or run {requeue}"
+        if study.reason == SAME_EXECUTABLES and self.progress.main_moved:
+            return "run `crucible check` on it, since main has moved and may now use what it changes"
         return {
             State.MERGED: "delete the branch",
             State.IDENTICAL: "merge it if you want it, since it cannot change the engine's play",
@@ -223,7 +233,7 @@ class ExperimentView(View):
 
     def _step_after_verdict(self) -> str:
         if self.doubts:
-            return "purge the flagged worker before you trust this verdict"
+            return "clear up the flag on a worker before you trust this verdict"
         if fairness := self.fairness:
             return "nothing: go on testing" if fairness.looks_fair else "mend the set-up before trusting verdicts"
         if self.decision in (Ablation.RETIRE, Ablation.KEEP):
@@ -233,6 +243,8 @@ class ExperimentView(View):
         if self.request.is_confirmation and self.verdict != Verdict.INCONCLUSIVE:
             return f"run `crucible judge {self.study.id}`"
         if self.verdict == Verdict.H1:
+            if self.dev_breaks_down:
+                return "it passed, but read the evidence of its faults before you take it"
             if not self.study.branch:
                 return "release it" if self.request.is_release else "merge or adopt the change"
             is_on_main = self.progress.pairing in (Pairing.HEADS, Pairing.MERGED_ONTO_MAIN)
@@ -290,6 +302,7 @@ class ExperimentView(View):
             parts.append(f"{self.result.summary}, at {self.result.spec.bar.rules.limit}.")
         reason = self.reason.splitlines()
         parts += [" | ".join(reason if len(reason) <= 5 else [reason[0], *reason[-4:]]), *self.notes]
+        parts.append(self.result.laps_text)
         if earlier := [f"#{view.study.id}" for view in self.other_tries]:
             parts.append(f"This commit has other verdicts: {', '.join(earlier)}.")
         if study.is_current:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from crucible.config.settings import Conditions
+from crucible.config.settings import Conditions, Profile
 from crucible.matches.pace import guess_pair_seconds
 from crucible.matches.spec import Build
 from crucible.play.rules import Limit, Rules
@@ -64,7 +64,9 @@ class Forecast:
             ]
             for row in self.as_json()["strengths"]
         ]
-        return f"{table([f'True {unit}', 'Passes', 'Mean games', 'Time'], body)}\n\n{self.advice()}"
+        then = self.conditions.then if isinstance(self.conditions, Profile) else None
+        more = f"\nA pass goes on to another stage. For that one, give --profile {then}." * bool(then)
+        return f"{table([f'True {unit}', 'Passes', 'Mean games', 'Time'], body)}\n\n{self.advice()}{more}"
 
     def advice(self) -> str:
         """How long a typical verdict takes, and how to get a rougher one in minutes."""

@@ -32,7 +32,7 @@ def game_json(stored: StoredGame) -> Json:
 def experiment_pgn(store: Store, view: ExperimentView, result: Result, pairs: range) -> Iterator[str]:
     """The result must have games."""
     assert result.stage is not None
-    dev = f"{view.request.dev_ref}@{view.study.subject[:8]}"
+    dev = f"{view.request.dev_ref}@{(view.progress.earned_by or view.study.subject)[:8]}"
     base = f"{view.request.base_ref}@{view.progress.base_commit[:8]}"
     return match_pgn(store, result.stage.match_id, pairs, view.name, dev, base)
 

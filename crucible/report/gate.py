@@ -46,7 +46,7 @@ class GateView(View):
 
     @property
     def succeeded(self) -> bool:
-        return self.progress.verdict == "Pass"
+        return self.progress.verdict == "Pass" and not self.doubts
 
     @property
     def headline(self) -> str:

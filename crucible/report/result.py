@@ -82,12 +82,14 @@ class Result:
     spec: MatchSpec | None = None
     stage: Stage | None = None
     abandoned: Tally | None = None
+    options: Sequence[dict[str, str]] = ()
+    """What dev and base ran under."""
 
     @classmethod
     def of(cls, store: Store, stage: Stage) -> "Result":
         match = store.matches.get(stage.match_id)
         abandoned = store.matches.get(stage.abandoned_match_id).tally if stage.abandoned_match_id else None
-        return cls(stage.result or match.tally, match.spec, stage, abandoned)
+        return cls(stage.result or match.tally, match.spec, stage, abandoned, match.options)
 
     @cached_property
     def figures(self) -> Figures:
@@ -121,8 +123,10 @@ class Result:
             "verdict": self.verdict,
             "conclusion": self.conclusion,
             "reason": self.reason or None,
-            "faults": {arm: tally.fault_count(arm) for arm in ARMS},
+            "faults": {arm: tally.faults_seen(arm) for arm in ARMS},
             "faults_by_kind": tally.faults,
+            "faults_after_adjudication": tally.late_faults,
+            "book_laps": tally.laps,
             "adjudication": {
                 "enabled": bool(bar and bar.rules.adjudication),
                 "games": tally.adjudicated,
@@ -133,9 +137,7 @@ class Result:
             "workers": [asdict(share) for share in self.workers],
             "limit": str(bar.rules.limit) if bar else None,
             "book": bar.book_name if bar else None,
-            "options": {"dev": dict(self.spec.dev.all_options), "base": dict(self.spec.base.all_options)}
-            if self.spec
-            else None,
+            "options": dict(zip(ARMS, self.options, strict=False)) or None,
             "max_games": self.stage.max_games if self.stage else None,
         }
 
@@ -168,8 +170,8 @@ class Result:
             case Conclusion.END_OF_BOOK:
                 return (
                     f"The book ran out after {count(self.tally.pairs, 'opening')}. Under a node or depth limit, "
-                    f"a replayed opening would be a copy of its first games, not new evidence.{mirrored}"
-                )
+                    f"a replayed opening would be a copy of its first games, not new evidence.{mirrored} {self.held_text}"
+                ).strip()
             case Conclusion.EQUAL_PLAY:
                 return (
                     f"Equal play: all {self.tally.pairs} pairs were mirrored, with the same moves from both arms. "
@@ -186,11 +188,18 @@ class Result:
         """Why an LLR that is past its bound has given no verdict."""
         tally, sprt = self.tally, self.figures.sprt
         is_past = sprt and sprt.verdict(tally.llr or 0.0, tally.games) and not tally.all_mirrored
-        if not is_past or tally.conclusion not in (None, Conclusion.BUDGET):
+        if not is_past or tally.conclusion not in (None, Conclusion.BUDGET, Conclusion.END_OF_BOOK):
             return ""
         return (
             f"The LLR is past its bound, but adjudication was wrong in {tally.audit.wrong} of the {tally.audit.games} "
             "games that were checked, so the verdict waits for more checks. `adjudication = false` needs none."
+        )
+
+    @property
+    def laps_text(self) -> str:
+        return bool(self.tally.laps) * (
+            f"The book ran out, so openings were played up to {self.tally.laps + 1} times. Games from one opening "
+            "are alike, which makes the result look surer than it is. Use a larger book."
         )
 
     def rows(self) -> list[tuple[str, str]]:
@@ -203,6 +212,7 @@ class Result:
     def condition_rows(self) -> list[tuple[str, str]]:
         return [
             ("Played at", self._conditions_text),
+            ("Book", self.laps_text),
             ("Adjudication", self._audit_text),
             ("Faults", self.tally.faults_text or "none"),
         ]
@@ -223,8 +233,9 @@ class Result:
             control = (
                 f"N={limit.nodes}" if limit.nodes else f"D={limit.depth}" if limit.depth else f"MT={limit.movetime_ms}"
             )
-        options = {name.casefold(): value for name, value in self.spec.dev.all_options}
-        setting = f"{control} Threads={options.get('threads')} Hash={options.get('hash')}MB"
+        options = {name.casefold(): value for name, value in self.options[0].items()}
+        setting = f"{control} Threads={options.get('threads', 1)}"
+        setting += f" Hash={options['hash']}MB" if "hash" in options else ""
         lines = [f"Elo   | {elo} +- {error} (95%)", f"{'SPRT ' if sprt else 'Conf '} | {setting}"]
         if sprt:
             lower, upper = sprt.bounds
@@ -240,11 +251,8 @@ class Result:
         if self.spec is None:
             return ""
         bar = self.spec.bar
-        shared = [
-            f"{name}={value}"
-            for name, value in self.spec.dev.all_options
-            if (name, value) in self.spec.base.all_options
-        ]
+        dev, base = self.options
+        shared = [f"{name}={value}" for name, value in sorted(dev.items() & base.items())]
         return ", ".join([str(bar.rules.limit), *(["Chess960"] * bar.rules.chess960), f"book {bar.book_name}", *shared])
 
     @property

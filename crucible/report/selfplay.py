@@ -2,13 +2,14 @@
 
 from functools import cached_property
 
+from crucible.matches.tally import Tally
 from crucible.report.result import Json
 from crucible.report.view import View
 from crucible.report.words import count
 from crucible.scheduler import Lane
 from crucible.store.codec import decode
-from crucible.store.studies import State
-from crucible.studies.records import IDLE_SELFPLAY, DataProgress, DataRequest
+from crucible.store.studies import OPEN, State
+from crucible.studies.records import IDLE_SELFPLAY, DataProgress, DataRequest, Span
 
 
 class SelfplayView(View):
@@ -23,7 +24,7 @@ class SelfplayView(View):
     @property
     def default_name(self) -> str:
         request = self.request
-        return f"Data from {request.ref}" if request.source_match else f"Self-play of {request.ref} at {request.limit}"
+        return f"Data from {request.ref}" if request.sources else f"Self-play of {request.ref} at {request.limit}"
 
     @property
     def default_lane(self) -> Lane:
@@ -38,15 +39,26 @@ class SelfplayView(View):
         return [self.progress.stage.match_id] if self.progress.stage else []
 
     @property
+    def spans(self) -> list[Span]:
+        return self.progress.shards
+
+    @property
+    def shared_tallies(self) -> list[Tally]:
+        """An engine against itself has no result to doubt."""
+        return []
+
+    @property
     def seconds_left(self) -> float | None:
         return self.activity.seconds_left
 
     @property
     def headline(self) -> str:
         progress, wanted = self.progress, self.request.games
-        if not progress.stage:
+        if not (progress.stage or progress.shards):
             return self.study.state
-        played = self.store.matches.get(progress.stage.match_id).tally.games - 2 * progress.first_pair
+        played = 2 * progress.claimed_pairs
+        if progress.stage and self.study.state in OPEN:
+            played += self.store.matches.get(progress.stage.match_id).tally.games - 2 * progress.first_unclaimed
         written = f"{count(progress.rows, 'row')} written from {progress.games:,}"
         return f"{min(wanted, max(0, played)):,} of {count(wanted, 'game')} played, {written}"
 

@@ -16,6 +16,10 @@ def live_activity(data_dir: DataDir, store: Store) -> Activity | None:
     return load_activity(store.database) if data_dir.has_runner() else None
 
 
+def problems_of(store: Store, activity: Activity | None) -> list[str]:
+    return [*load_problems(store.database).by_source.values(), *activity.stranded] if activity else []
+
+
 @dataclass(frozen=True)
 class Status:
     activity: Activity | None
@@ -26,7 +30,7 @@ class Status:
     def of(cls, data_dir: DataDir, store: Store) -> "Status":
         activity = live_activity(data_dir, store)
         jobs = [view_of(store, study, activity) for study in store.studies.open()]
-        return cls(activity, jobs, list(load_problems(store.database).by_source.values()) if activity else [])
+        return cls(activity, jobs, problems_of(store, activity))
 
     def as_json(self) -> Json:
         return {

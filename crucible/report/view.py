@@ -4,16 +4,20 @@ import json
 import textwrap
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from crucible.layout import DataDir
+from crucible.matches.tally import Tally
 from crucible.report.result import Json, Result
 from crucible.report.words import Table, one_line, rows
+from crucible.report.workers import doubts_about
 from crucible.scheduler import Lane
 from crucible.store import Store
 from crucible.store.activity import Activity, StudyActivity
 from crucible.store.studies import ACTIVE, State, Study
+from crucible.studies.records import Span
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ class View:
     @property
     def outcome_text(self) -> str:
         detail = self.study.reason.partition("\n")[0] or self.headline
-        return f'"{self.name}": {self.status}. {detail}'
+        return f'"{self.name}": {self.status}. {" ".join([detail, *self.doubts])}'
 
     def log_line(self) -> str:
         study = self.study
@@ -104,6 +108,7 @@ class View:
             "state": study.state,
             "lane": self.lane,
             "reason": study.reason or None,
+            "doubts": self.doubts,
             "seconds_left": self.seconds_left,
             "created_at": timestamp(study.created_at),
             "ended_at": study.ended_at and timestamp(study.ended_at),
@@ -123,6 +128,22 @@ class View:
         """The matches whose games it rests on."""
         return []
 
+    @property
+    def spans(self) -> list[Span]:
+        """Its stored pairs."""
+        matches = map(self.store.matches.get, dict.fromkeys(self.match_ids))
+        return [Span(match.id, 0, match.tally.pairs) for match in matches if match.tally.pairs]
+
+    @property
+    def shared_tallies(self) -> list[Tally]:
+        """At least those of its matches in which workers can be compared."""
+        return self.store.matches.tallies_of_several_workers(self.match_ids)
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """Flagged workers, and what to do about them."""
+        return doubts_about(self.study.id, self.shared_tallies)
+
     def facts(self) -> list[tuple[str, str]]:
         return []
 
@@ -134,7 +155,8 @@ class View:
         return []
 
     def page(self) -> str:
-        top = [self.heading, self.headline * (self.headline != self.study.state), self.facts() and rows(self.facts())]
+        top = [self.heading, self.headline * (self.headline != self.study.state), *self.doubts]
+        top.append(rows(self.facts()) if self.facts() else "")
         tables = [each.text() for each in self.tables() if each.body]
         listings = [f"{caption}\n{textwrap.indent(text, '  ')}".rstrip() for caption, text in self.listings()]
         return "\n\n".join(["\n".join(part for part in top if part), *tables, *listings])

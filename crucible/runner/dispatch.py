@@ -113,10 +113,13 @@ class Dispatcher:
             if run := self.demands[job.key].run:
                 trouble = done.error if isinstance(done.error, MachineError) else MachineError(done.error)
                 played = done.value if isinstance(done.value, Played) else Played([], trouble)
+                was_untimed = run.pair_seconds is None
                 try:
                     run.receive(job.numbers, played)
                 except CrucibleError as error:
                     ended.append((job.key, replace(done, error=error)))
+                if was_untimed and run.pair_seconds:
+                    self._set_deadlines(job.key, run.pair_seconds)
                 continue
             if isinstance(done.error, DiskFull):
                 raise done.error
@@ -138,6 +141,19 @@ class Dispatcher:
             if run and claim.seconds_left is not None and run.pair_seconds:
                 forecasts[run.id] = total
         return forecasts
+
+    def obstacle(self, key: Key) -> str:
+        """Why no machine will play a match, if none will."""
+        if (fixture := self.demands[key].fixture) is None:
+            return ""
+        reasons = {machine.name: machine.refusal(fixture) for machine in self._workers.machines()}
+        return " ".join(f"{name}: {why}" for name, why in reasons.items()) if all(reasons.values()) else ""
+
+    def _set_deadlines(self, key: Key, pair_seconds: float) -> None:
+        for machine, floor in self._floors.items():
+            for slot, job in floor.jobs.items():
+                if job.key == key:
+                    machine.expect(slot, len(job.numbers) * pair_seconds)
 
     def _fill_one(self, machine: Machine, begun: set[Key]) -> bool:
         """Start one job, or make room for one. Return whether it did."""

@@ -81,7 +81,7 @@ class MatchRun:
     def deal(self, launches: tuple[Launch, Launch], cores: int, seconds: float) -> tuple[PlayPairs, list[int]]:
         """The next batch, and its pairs' numbers. It is empty if spares were all that there was room for."""
         if not self.started:
-            self._store.matches.mark_started(self.id)
+            self._store.matches.mark_started(self.id, [launch.options for launch in launches])
             self.started = True
         wanted = seconds / max(self.pair_seconds, 1e-6) if self.pair_seconds else 1
         # Batches shrink towards the end, so that all cores finish together.
@@ -128,6 +128,8 @@ class MatchRun:
         while (number := tally.pairs + len(ready)) in self._finished and number < self.budget:
             ready.append((self._draws.pop(number), self._finished.pop(number)))
         admitted = referee.admit(tally, [pair for _, pair in ready], self.spec.bar.sprt)
+        if admitted:
+            tally.laps = self._deck.lap_of(ready[admitted - 1][0])
         if not tally.conclusion and self._upcoming is None and tally.pairs == self._dealt < self.budget:
             self.tally = referee.closed(tally, Conclusion.END_OF_BOOK)
         elif not admitted:

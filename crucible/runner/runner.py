@@ -218,7 +218,7 @@ class Runner:
             return
         self._published_at = monotonic()
         forecasts = self._dispatcher.forecasts()
-        studies = {}
+        studies, problems = {}, []
         for study_id, lab in self._labs.items():
             keys: list[Key] = [*lab.wanted_tasks, *(want.match_id for want in lab.wanted_matches)]
             studies[study_id] = StudyActivity(
@@ -226,7 +226,10 @@ class Runner:
                 cores=sum(map(self._dispatcher.cores_on, keys)),
                 seconds_left=max((forecasts[key] for key in keys if key in forecasts), default=None),
             )
-        activity = Activity(self._workers.cores, studies, self._dispatcher.machines(), self._declined)
+            obstacles = (self._dispatcher.obstacle(key) for key in keys if key in self._dispatcher.demands)
+            if obstacle := next(filter(None, obstacles), None):
+                problems.append(f"No machine can play #{study_id}. {obstacle}")
+        activity = Activity(self._workers.cores, studies, self._dispatcher.machines(), self._declined, problems[:3])
         if activity != self._activity:
             self._activity = activity
             save_activity(self._store.database, activity)

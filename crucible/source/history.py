@@ -18,7 +18,7 @@ def line_of_commits(mirror: Mirror, head: str, start: str | None, most: int = MA
     whole = [str(commit.id) for commit in walker]
     if start is None:
         commits = whole[:most]
-    elif start == head or mirror.repo.descendant_of(head, start):
+    elif mirror.holds(head, start):
         walker = mirror.repo.walk(head)
         walker.simplify_first_parent()
         walker.hide(start)

@@ -1,5 +1,6 @@
 """How a branch stands to main, and so which two commits show what its idea is worth."""
 
+import itertools
 from dataclasses import dataclass
 
 import pygit2
@@ -8,6 +9,8 @@ from pygit2.enums import SortMode
 from crucible.config.settings import matches_any
 from crucible.errors import CrucibleError
 from crucible.source.mirror import Mirror
+
+_COMMITS_IN_A_REBASE = 100
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,14 @@ def standing(mirror: Mirror, head: str, main: str) -> Standing:
     signature = pygit2.Signature("Crucible", "crucible@localhost", mirror.commit(head).commit_time, 0)
     merge = mirror.repo.create_commit(None, signature, signature, f"Merge {head} for testing\n", tree, [main, head])
     return Standing(fork, on_main=str(merge))
+
+
+def is_rebase_of(mirror: Mirror, head: str, original: str) -> bool:
+    """Whether `head` ends with the change that `original` made, and nothing after it."""
+    tree = mirror.commit(head).tree_id
+    earlier = itertools.islice(mirror.repo.walk(head), 1, _COMMITS_IN_A_REBASE)
+    related = (str(commit.id) for commit in earlier if mirror.repo.merge_base(commit.id, original))
+    return any(_merged_tree(mirror, commit, original) == tree for commit in related)
 
 
 def changed_paths(mirror: Mirror, old: str, new: str) -> list[str]:

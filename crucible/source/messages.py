@@ -3,7 +3,9 @@
 import re
 
 _PROFILE = re.compile(r"(?im)^[ \t]*Crucible-Profile[ \t]*:[ \t]*(\S.*?)[ \t]*$")
-_BENCH = re.compile(r"(?im)^[ \t]*Bench[ \t]*[:= ][ \t]*([0-9]{1,3}(?:[,_ .'][0-9]{3}){1,5}|[0-9]{1,18})(?![\w.,]*\w)")
+_COUNT = r"([0-9]{1,3}(?:[,_ .'][0-9]{3}){1,5}|[0-9]{1,18})"
+# Without its colon, a line is a claim only if it says nothing else.
+BENCH_LINE = re.compile(rf"(?im)^[ \t]*Bench[ \t]*(?:[:=][ \t]*{_COUNT}(?![\w.,]*\w).*|[ \t]{_COUNT}\.?[ \t]*$)\n?")
 _NODES = re.compile(r"(?i)(?=\b([0-9]{1,18}) nodes\b|\bnodes (?:searched )?([0-9]{1,18})\b)")
 
 
@@ -17,8 +19,8 @@ def claims_no_functional_change(message: str) -> bool:
 
 
 def claimed_bench(message: str) -> int | None:
-    found = _BENCH.findall(message)
-    return int(re.sub(r"\D", "", found[-1])) if found else None
+    found = BENCH_LINE.findall(message)
+    return int(re.sub(r"\D", "", "".join(found[-1]))) if found else None
 
 
 def bench_nodes(output: str) -> int | None:

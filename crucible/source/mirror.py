@@ -180,6 +180,10 @@ class Mirror:
     def subject(self, commit: str) -> str:
         return " ".join(self.message(commit).strip().partition("\n")[0].split())[:200]
 
+    def holds(self, head: str, commit: str) -> bool:
+        """Whether a commit is `head` or an ancestor of it. False if either is gone."""
+        return head == commit or (head in self.repo and commit in self.repo and self.repo.descendant_of(head, commit))
+
     def commits_missing(self, commit: str, other: str) -> int:
         """How many commits `other` has that `commit` lacks."""
         return self.repo.ahead_behind(commit, other)[1]
@@ -202,7 +206,8 @@ class Mirror:
         # In a working copy, HEAD is only whatever its owner has checked out just now.
         folder = Path(self.remote.url.removeprefix("file://"))
         is_working_copy = (folder / ".git").exists() or folder.name == ".git"
-        for branch in (upstream, *_USUAL_MAINS, head) if is_working_copy else (head, *_USUAL_MAINS):
+        known = self.main_branch if _DEFAULT_BRANCH_KEY in self.repo.config else ""
+        for branch in (upstream, *_USUAL_MAINS, known, head) if is_working_copy else (head, *_USUAL_MAINS):
             if branch in commits and not matches_any(branch, self.engine.experimental_branches):
                 return branch
         raise InputError(f'Cannot tell which branch of {self.remote.url} is main. Set branches = ["NAME"].')

@@ -11,11 +11,11 @@ from pygit2.enums import DiffOption
 from crucible.errors import CrucibleError
 from crucible.source import merges
 from crucible.source.changes import own_commits
+from crucible.source.messages import BENCH_LINE, claimed_bench
 from crucible.source.mirror import Mirror
 
 # `git am` would take these for the start of the diff, of a header or of another mail.
 _SPECIAL_LINE = re.compile(r"(?mi)^(?=---|diff -|Index: |>?From[ :]|Subject:|Date:|\[PATCH\])")
-_BENCH_LINE = re.compile(r"(?im)^[ \t]*Bench\b.*\n?")
 
 
 def promotion_patch(mirror: Mirror, head: str, main: str, results: str) -> bytes:
@@ -23,10 +23,10 @@ def promotion_patch(mirror: Mirror, head: str, main: str, results: str) -> bytes
     standing = merges.standing(mirror, head, main)
     if standing.on_main is None:
         raise CrucibleError("No patch: the change conflicts with today's main. Rebase it and push.")
-    message = "\n\n".join(mirror.message(commit).strip() for commit in own_commits(mirror, head, main)[::-1])
+    message = "\n\n".join(mirror.message(commit).strip() for commit in own_commits(mirror, head, main))
     # Only the last commit's bench holds for the whole, and only if main has not moved.
-    bench = _BENCH_LINE.findall(mirror.message(head))[-1:] if standing.on_main == head else []
-    text = "\n\n".join(filter(None, [_BENCH_LINE.sub("", message).strip(), results, *map(str.strip, bench)]))
+    bench = claimed_bench(mirror.message(head)) if standing.on_main == head else None
+    text = "\n\n".join(filter(None, [BENCH_LINE.sub("", message).strip(), results, f"Bench: {bench}" if bench else ""]))
     return _mail(mirror, head, main, mirror.commit(standing.on_main).tree, text)
 
 

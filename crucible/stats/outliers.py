@@ -6,27 +6,31 @@ SIGNIFICANCE = 0.001
 _LEAST_EXPECTED = 5
 
 
-def odd_results(pentanomials: Mapping[str, Sequence[int]], trusted: str) -> dict[str, float]:
-    """The workers that stand out, each with its p-value. The worst is set aside before the rest are judged."""
-    left, flagged = {name: counts for name, counts in pentanomials.items() if sum(counts)}, {}
-    while len(left) > 1:
-        total = [sum(column) for column in zip(*left.values(), strict=True)]
-        chances = {
-            name: _chi_squared(counts, [everyone - own for everyone, own in zip(total, counts, strict=True)])
-            for name, counts in left.items()
-            if name != trusted
-        }
-        # Two workers stand out from each other equally. The one with fewer pairs is the cheaper to doubt.
-        worst = min(chances, key=lambda name: (float(f"{chances[name]:.6g}"), sum(left[name])))
-        if chances[worst] * len(left) >= SIGNIFICANCE:
-            break
-        flagged[worst] = chances[worst]
-        del left[worst]
-    return flagged
+def odd_results(pentanomials: Mapping[str, Sequence[int]], trusted: str) -> list[dict[str, float]]:
+    """The workers that stand out, with their p-values. The worst is set aside before the rest are judged.
+
+    Several in one group disagree with each other, and the rest have too few pairs to show which is wrong.
+    """
+    left, groups = {name: counts for name, counts in pentanomials.items() if sum(counts)}, []
+    while odd := _standing_out(left, trusted):
+        enough = [name for name in odd if not _standing_out({n: c for n, c in left.items() if n != name}, trusted)]
+        groups.append({name: odd[name] for name in enough or [min(odd, key=odd.__getitem__)]})
+        left = {name: counts for name, counts in left.items() if name not in groups[-1]}
+    return groups
+
+
+def _standing_out(pentanomials: Mapping[str, Sequence[int]], trusted: str) -> dict[str, float]:
+    total = [sum(column) for column in zip(*pentanomials.values(), strict=True)]
+    chances = {
+        name: _chi_squared(counts, [everyone - own for everyone, own in zip(total, counts, strict=True)])
+        for name, counts in pentanomials.items()
+        if name != trusted and len(pentanomials) > 1
+    }
+    return {name: chance for name, chance in chances.items() if chance * len(pentanomials) < SIGNIFICANCE}
 
 
 def odd_time_losses(counts: Mapping[str, tuple[int, int]]) -> dict[str, float]:
-    """Like `odd_results`, from each worker's time losses and games. Only too many is odd.
+    """The workers with too many time losses, and their p-values, from each one's time losses and games.
 
     The exact form of the test, since the chi-squared approximation fails on so few events.
     """

@@ -30,6 +30,8 @@ class Activity:
     machines: list[MachineActivity] = field(default_factory=list)
     declined: list[int] = field(default_factory=list)
     """The studies that this runner leaves alone."""
+    stranded: list[str] = field(default_factory=list)
+    """For the first few studies that no machine will play, why."""
 
 
 @dataclass(frozen=True)

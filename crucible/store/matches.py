@@ -28,6 +28,8 @@ class Match:
     identity: str
     barred: tuple[str, ...]
     """The workers whose pairs were purged."""
+    options: list[dict[str, str]]
+    """Dev's and base's. Once it has started, those that were sent: an engine may lack a Hash, or limit it."""
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,23 @@ class Matches:
         return self.get(found)
 
     def get(self, match_id: int) -> Match:
-        sql = "SELECT spec, tally, started_at, identity, barred FROM matches WHERE id = ?"
-        spec, tally, started_at, identity, barred = self._db.run(sql, match_id).fetchone()
+        sql = "SELECT spec, tally, started_at, identity, barred, options FROM matches WHERE id = ?"
+        spec, tally, started_at, identity, barred, options = self._db.run(sql, match_id).fetchone()
         has_started, names = started_at is not None, tuple(json.loads(barred))
-        return Match(match_id, decode(MatchSpec, spec), decode(Tally, tally), has_started, identity, names)
+        sent = [{name: value or "" for name, value in arm} for arm in json.loads(options)]
+        return Match(match_id, decode(MatchSpec, spec), decode(Tally, tally), has_started, identity, names, sent)
 
     def barred(self, match_id: int) -> tuple[str, ...]:
         return tuple(json.loads(self._db.value("SELECT barred FROM matches WHERE id = ?", match_id)))
 
-    def mark_started(self, match_id: int) -> None:
-        self._db.run("UPDATE matches SET started_at = ? WHERE id = ? AND started_at IS NULL", time.time(), match_id)
+    def mark_started(self, match_id: int, options: Sequence[Sequence[tuple[str, str | None]]]) -> None:
+        sql = "UPDATE matches SET started_at = ?, options = ? WHERE id = ? AND started_at IS NULL"
+        self._db.run(sql, time.time(), json.dumps(options), match_id)
+
+    def tallies_of_several_workers(self, match_ids: Sequence[int]) -> list[Tally]:
+        several = "(SELECT count(*) FROM json_each(tally, '$.by_worker')) > 1"
+        sql = f"SELECT tally FROM matches WHERE id IN (SELECT value FROM json_each(?)) AND {several}"
+        return [decode(Tally, tally) for (tally,) in self._db.run(sql, json.dumps(list(match_ids)))]
 
     def add_pairs(
         self, match_id: int, pairs: Sequence[tuple[Draw, Pair]], tally: Tally, barred: tuple[str, ...] = ()

@@ -1,7 +1,8 @@
 """Studies of every kind. What a study asks and how far it has got are JSON that its own module reads."""
 
+import json
 import time
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from dataclasses import astuple, dataclass, field, fields, replace
 from enum import StrEnum
 
@@ -140,6 +141,16 @@ class Studies:
 
     def about(self, subject: str, engine: str) -> list[Study]:
         return self._select("subject = ? AND engine = ?", subject, engine)
+
+    def using(self, match_ids: Sequence[int]) -> list[Study]:
+        named = "SELECT 1 FROM json_tree(progress) WHERE key = 'match_id' AND atom IN (SELECT value FROM json_each(?))"
+        return self._select(f"EXISTS ({named})", json.dumps(list(match_ids)))
+
+    def first_unclaimed_pair(self, kinds: Sequence[str], match_id: int) -> int:
+        """For studies that take a match's pairs in turn."""
+        where = f"kind IN ({_marks(kinds)}) AND json_extract(progress, '$.stage.match_id') = ?"
+        sql = f"SELECT max(json_extract(progress, '$.first_unclaimed')) FROM studies WHERE {where}"
+        return int(self._db.value(sql, *kinds, match_id) or 0)
 
     def tries_of(self, study: Study) -> list[Study]:
         """The others that ask about its commit with its options."""

@@ -35,11 +35,15 @@ def _follow_main(store: Store, config: Config, mirror: Mirror, heads: Heads, stu
     experiment = Experiment(study)
     progress, main, after = experiment.progress, heads.main_commit, study
     if progress.main_commit and progress.main_seen != main:
-        progress.main_seen = main
+        seen, progress.main_seen = progress.main_seen or progress.main_commit, main
         progress.main_moved = _moved(mirror, progress.main_commit, main)
         after = replace(study, progress=encode(progress))
-        if study.branch and _in_main(mirror, study.subject, main):
-            after = replace(after, state=State.MERGED, reason=ALREADY_IN_MAIN)
+        if study.state == State.MERGED:
+            if not mirror.holds(main, seen) and not _in_main(mirror, study.subject, main):
+                after = _unmerged(store, mirror, after)
+        elif study.branch and _in_main(mirror, study.subject, main):
+            progress.before_merge = study.state
+            after = replace(study, progress=encode(progress), state=State.MERGED, reason=ALREADY_IN_MAIN)
     cure = progress.cure
     base = main if study.branch else progress.main_commit
     if after.state == State.FAILED and cure and cure.digest != experiment.cure_digest(config, cure, base):
@@ -49,14 +53,29 @@ def _follow_main(store: Store, config: Config, mirror: Mirror, heads: Heads, stu
         store.studies.update(study, after)
 
 
+def _unmerged(store: Store, mirror: Mirror, study: Study) -> Study:
+    """Main was rewritten, and has lost the change."""
+    log.info("#%d is no longer merged, since main was rewritten.", study.id)
+    progress = Experiment(study).progress
+    if progress.earned_by:
+        study = replace(study, progress=encode(replace(progress, stages=[], earned_by=None, before_merge=None)))
+    elif progress.before_merge in (State.FINISHED, State.PAUSED, State.CANCELLED):
+        return replace(study, state=progress.before_merge, reason="")
+    return reopened(mirror.data_dir, store, study, rebuild=False)
+
+
 def _replace(store: Store, mirror: Mirror, heads: Heads, study: Study, commit: str | None) -> None:
     """The branch is gone, or has a new head."""
     assert study.branch is not None
     was_merged = _in_main(mirror, study.subject, heads.main_commit)
     successor = commit and replace(_for_push(mirror, heads, study.branch, commit), name=study.name)
     if successor and was_merged and _in_main(mirror, successor.subject, heads.main_commit):
-        # Rebased or reset onto the main that took it in: still the same idea, with the verdict that it earned.
-        successor = replace(successor, progress=study.progress, state=State.MERGED, reason=ALREADY_IN_MAIN)
+        progress = Experiment(study).progress
+        was_reset = study.state == State.MERGED and mirror.holds(progress.main_seen or study.subject, successor.subject)
+        # It is still the same idea, with the verdict that it earned, unless it has gained commits that never played.
+        if was_reset or merges.is_rebase_of(mirror, successor.subject, study.subject):
+            kept = encode(replace(progress, earned_by=progress.earned_by or study.subject))
+            successor = replace(successor, progress=kept, state=State.MERGED, reason=ALREADY_IN_MAIN)
     with store.database.transaction():
         if was_merged:
             retired = store.studies.update(

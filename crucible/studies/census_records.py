@@ -27,6 +27,8 @@ class CensusRequest:
     feature: str | None = None
     measures_speed: bool = True
     is_scheduled: bool = False
+    is_custom: bool = False
+    """Its positions or depth were chosen by hand, and may be too few or shallow to show anything."""
 
 
 class Search(StrEnum):

@@ -16,8 +16,8 @@ from crucible.source.changes import Change, change_of, ref_label
 from crucible.source.mirror import Mirror
 from crucible.store import Store
 from crucible.store.codec import decode, encode
-from crucible.store.studies import OPEN, State, Study
-from crucible.studies.census_records import CensusRequest
+from crucible.store.studies import ACTIVE, State, Study
+from crucible.studies.census_records import CensusProgress, CensusRequest, Search
 from crucible.studies.lab import make_arm
 from crucible.studies.records import CENSUS, EXPERIMENT
 from crucible.studies.steering import clean_name
@@ -79,6 +79,7 @@ def prepare_census(config: Config, store: Store, mirror: Mirror, change: Change,
         feature=order.feature,
         measures_speed=order.measures_speed,
         is_scheduled=order.is_scheduled,
+        is_custom=bool(order.depth or order.positions or order.games_of),
     )
     return Study(kind=CENSUS, engine=mirror.engine.name, subject=change.head, name=name, request=encode(request))
 
@@ -94,12 +95,15 @@ def census_arms(config: Config, mirror: Mirror, change: Change, order: CensusOrd
 
 
 def stored_census(store: Store, head: str, engine: str, arms: tuple[Arm, Arm]) -> Study | None:
-    """The latest census of these very arms that has finished, or is still to."""
-    for study in reversed(store.studies.about(head, engine)):
-        is_usable = study.kind == CENSUS and study.state in (*OPEN, State.FINISHED)
-        if is_usable and decode(CensusRequest, study.request).arms == arms:
-            return study
-    return None
+    """A census of these very arms that found a difference, or else the latest usual one, finished or under way."""
+    usual = None
+    for study in store.studies.about(head, engine):
+        is_usable = study.kind == CENSUS and study.state in (*ACTIVE, State.FINISHED)
+        if is_usable and (request := decode(CensusRequest, study.request)).arms == arms:
+            if decode(CensusProgress, study.progress).search == Search.CHANGED:
+                return study
+            usual = usual if request.is_custom else study
+    return usual
 
 
 def ensure_census(config: Config, store: Store, mirror: Mirror, change: Change, order: CensusOrder) -> Study:

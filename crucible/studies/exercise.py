@@ -1,4 +1,4 @@
-"""Did a switch do anything? Under a clock games differ by chance, so mirrored pairs cannot tell."""
+"""Did a switch do anything? Games can differ by chance, as under a clock, and then mirrored pairs cannot tell."""
 
 import statistics
 
@@ -13,10 +13,15 @@ _SIGNIFICANT = 0.001
 
 
 def was_exercised(lab: Lab, match_id: int) -> bool:
-    """Whether the arms search differently at a fixed depth, or used their clocks differently. Raises Pending."""
+    """Whether arms whose games differed did so by more than chance. Raises Pending."""
     spec = lab.store.matches.get(match_id).spec
-    launches = lab.launches((spec.dev, spec.base), spec.bar.rules)
-    return not lab.result(PlayAlike(launches, spec.bar.rules)) or _use_time_differently(lab.store, match_id)
+    rules = spec.bar.rules
+    dev, base = (launch.on_one_thread() for launch in lab.launches((spec.dev, spec.base), rules))
+    if lab.result(PlayAlike((base, base), rules)):
+        leaves_nothing_to_chance = not rules.limit.is_timed and spec.threads == 1
+        if leaves_nothing_to_chance or not lab.result(PlayAlike((dev, base), rules)):
+            return True
+    return _use_time_differently(lab.store, match_id)
 
 
 def _use_time_differently(store: Store, match_id: int) -> bool:

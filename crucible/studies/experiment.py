@@ -15,7 +15,7 @@ from crucible.store.codec import decode
 from crucible.store.studies import State, Study
 from crucible.studies.exercise import was_exercised
 from crucible.studies.lab import ArmError, Lab, default_options, make_arm, settings_digest
-from crucible.studies.records import Cure, ExperimentProgress, ExperimentRequest, Pairing, Stage
+from crucible.studies.records import SAME_EXECUTABLES, Cure, ExperimentProgress, ExperimentRequest, Pairing, Stage
 from crucible.workers.tasks import AreIdentical, Bench
 
 ALREADY_IN_MAIN = "Main already has this change."
@@ -39,8 +39,7 @@ class Experiment:
             stage = progress.stages[-1]
             result = lab.play(stage, budget(lab.config, stage))
             if result.conclusion != Conclusion.H1 or len(progress.stages) == len(progress.profiles):
-                is_timed = lab.store.matches.get(stage.match_id).spec.bar.rules.limit.is_timed
-                if self.request.feature and is_timed and result.conclusion == Conclusion.H1:
+                if self.request.feature and result.conclusion == Conclusion.H1:
                     progress.switch_did_nothing = not was_exercised(lab, stage.match_id)
                 return State.FAILED if result.conclusion in FAILURES else State.FINISHED, ""
             self._add_stage(lab, progress.profiles[len(progress.stages)])
@@ -66,7 +65,7 @@ class Experiment:
             return self._choose(lab, Mirror(lab.site.data_dir, engine))
         except CrucibleError as error:
             arm = error if isinstance(error, ArmError) else None
-            cure = Cure(bool(arm and arm.is_build), bool(arm and arm.is_base), "")
+            cure = Cure(bool(arm and arm.is_build), bool(arm and arm.base_fails), "")
             progress.cure = replace(cure, digest=self.cure_digest(lab.config, cure, progress.main_commit))
             raise
 
@@ -91,7 +90,7 @@ class Experiment:
         launches = lab.launches(arms, conditions.rules)
         self._check_bench(lab, mirror)
         if may_be_identical and lab.result(AreIdentical(launches, conditions.rules)):
-            return State.IDENTICAL, "The two executables are byte for byte the same, and search alike."
+            return State.IDENTICAL, SAME_EXECUTABLES
         self._add_stage(lab, progress.profiles[0])
         return None
 
@@ -140,6 +139,9 @@ class Experiment:
         bar, seed = lab.bar(conditions), None
         if self.request.feature:
             bar = replace(bar, rules=replace(bar.rules, fresh_state=True))
+        elif dev.key == base.key:
+            # An A/A run tests the machine as it is today, so old games cannot stand in.
+            seed = f"A/A {self.study.id}"
         if self.request.is_confirmation:
             bar, seed = replace(bar, sprt=conditions.sprt.test().non_regression()), f"confirm {self.request.attempt}"
         match = lab.store.matches.find_or_add(MatchSpec(dev, base, bar, self.request.attempt, seed))
@@ -162,7 +164,13 @@ def budget(config: Config, stage: Stage) -> int:
 def choose_profile(config: Config, mirror: Mirror, commit: str, request: ExperimentRequest) -> str | None:
     if request.is_confirmation:
         return request.profile
-    return request.profile or profile_trailer(mirror.message(commit)) or config.profile_for_branch(request.dev_ref)
+    # A trailer speaks for its own patch, and not for a release or other test that happens to end with it.
+    is_the_patch = request.named_base is None or not (
+        request.is_release or request.named_base == commit or mirror.holds(mirror.head_of(mirror.main_branch), commit)
+    )
+    trailer = profile_trailer(mirror.message(commit)) if is_the_patch else None
+    branch = request.dev_ref.removeprefix("refs/heads/").removeprefix("origin/")
+    return request.profile or trailer or config.profile_for_branch(branch)
 
 
 def make_arms(

@@ -70,8 +70,9 @@ class Gate:
         progress.head_to_head = stage(MatchSpec(arms[0], arms[1], bar))
         for name in profile.opponents:
             opponent = make_arm(find_binary(str(opponents[name].binary_path)), profile, opponents[name].options)
-            # The seed does not depend on the commits, so a baseline's games serve every later gate.
-            progress.bouts.append(Bout(name, *(stage(MatchSpec(arm, opponent, bar, seed=name)) for arm in arms)))
+            # No earlier gate's games will do: the engine behind a script, or its network, may have changed since.
+            specs = (MatchSpec(arm, opponent, bar, attempt=self.study.id, seed=name) for arm in arms)
+            progress.bouts.append(Bout(name, *map(stage, specs)))
 
     def _stages(self) -> list[tuple[str, Stage]]:
         stages = [

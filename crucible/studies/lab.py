@@ -48,10 +48,14 @@ class Pending(Exception):
 class ArmError(CrucibleError):
     """One arm cannot play."""
 
-    def __init__(self, arm: Arm, cause: str, *, is_base: bool, is_build: bool, exit_status: int = 1) -> None:
-        which = arm.program.commit[:8] if isinstance(arm.program, Build) else Path(arm.program.path).name
-        super().__init__(f"The {'base' if is_base else 'dev'} arm ({which}) {cause}")
-        self.cause, self.is_base, self.is_build, self.exit_status = cause, is_base, is_build, exit_status
+    def __init__(self, arms: Sequence[Arm], causes: Sequence[str], *, is_build: bool, exit_status: int = 1) -> None:
+        """`causes` are dev's and base's, with "" for one that is sound."""
+        self.is_base, self.base_fails = not causes[0], bool(causes[1])
+        self.cause, self.is_build, self.exit_status = causes[self.is_base], is_build, exit_status
+        program = arms[self.is_base].program
+        which = program.commit[:8] if isinstance(program, Build) else Path(program.path).name
+        both = ", like the base arm," * all(causes)
+        super().__init__(f"The {'base' if self.is_base else 'dev'} arm ({which}){both} {self.cause}")
 
 
 @dataclass(frozen=True)
@@ -160,21 +164,14 @@ class Lab:
     def launches(self, arms: Sequence[Arm], rules: Rules) -> tuple[Launch, Launch]:
         """Build and inspect the dev and base arms. Raises Pending or ArmError."""
         self._want_builds([arm.program for arm in arms if isinstance(arm.program, Build)])
-        for is_base, arm in zip((False, True), arms, strict=True):
-            try:
-                problem = self._build_problem(arm.program) if isinstance(arm.program, Build) else ""
-            except SourceMissing:
-                raise
-            except CrucibleError as error:
-                problem = str(error)
-            if problem:
-                raise ArmError(arm, f"does not build: {problem}", is_base=is_base, is_build=True)
+        if any(causes := [self._why_it_does_not_build(arm.program) for arm in arms]):
+            raise ArmError(arms, causes, is_build=True)
         tasks = [Inspect(*self._place(arm.program), arm.options, arm.defaults, rules) for arm in arms]
         self.want(*tasks)
-        for is_base, arm, task in zip((False, True), arms, tasks, strict=True):
-            if failure := self.finished[task].error:
-                cause = f"cannot play. {failure}"
-                raise ArmError(arm, cause, is_base=is_base, is_build=False, exit_status=failure.exit_status)
+        errors = [self.finished[task].error for task in tasks]
+        if first := errors[0] or errors[1]:
+            causes = [f"cannot play. {error}" if error else "" for error in errors]
+            raise ArmError(arms, causes, is_build=False, exit_status=first.exit_status)
         return self.result(tasks[0]), self.result(tasks[1])
 
     def bar(self, conditions: Conditions, *, sequential: bool = True) -> Bar:
@@ -231,6 +228,15 @@ class Lab:
             return self.result(self._compile(build))
         note_use(self.folder(build).root)
         return known
+
+    def _why_it_does_not_build(self, program: Build | Binary) -> str:
+        try:
+            problem = self._build_problem(program) if isinstance(program, Build) else ""
+        except SourceMissing:
+            raise
+        except CrucibleError as error:
+            problem = str(error)
+        return problem and f"does not build: {problem}"
 
     def _place(self, program: Build | Binary) -> tuple[Path, Path]:
         if isinstance(program, Binary):

@@ -10,18 +10,18 @@ from crucible.matches.tally import Tally
 from crucible.play.record import LOCAL
 from crucible.store import Store
 from crucible.store.codec import decode, encode
-from crucible.store.studies import State, Study
+from crucible.store.studies import ACTIVE, State, Study
 from crucible.studies import records
 from crucible.studies.records import ExperimentProgress, HuntProgress
 
 _PAIRS_AT_ONCE = 1000
 
 
-def purge(store: Store, study: Study, match_ids: Sequence[int], worker: str) -> tuple[Study, int]:
-    """Return the study, queued again, and how many pairs were dropped. Raises InputError."""
+def purge(store: Store, study: Study, match_ids: Sequence[int], worker: str) -> tuple[list[Study], int]:
+    """Return every study that rested on those pairs, and how many pairs were dropped. Raises InputError."""
     if worker == LOCAL:
         raise InputError("The daemon's own machine is what workers are held to. To play it all again, use `requeue`.")
-    if study.kind in (records.SELFPLAY, records.IDLE_SELFPLAY):
+    if study.kind in records.DATA_KINDS:
         raise InputError("Training data is already written. Delete its files, and make it again.")
     with store.database.transaction():
         tallies = {match_id: store.matches.get(match_id).tally for match_id in match_ids}
@@ -31,10 +31,17 @@ def purge(store: Store, study: Study, match_ids: Sequence[int], worker: str) -> 
             raise InputError(f"#{study.id} has no pairs from a worker named {worker[:100]!r}.{suggest(worker, known)}")
         for match_id in touched:
             _purge_match(store, match_id, worker)
-        study = store.studies.get(study.id) or study
-        state = State.PAUSED if study.state == State.PAUSED else State.QUEUED
-        after = replace(study, state=state, reason="", progress=_without_results(study, set(touched)))
-        return store.studies.update(study, after) or study, sum(touched.values())
+        users = [each for each in store.studies.using(list(touched)) if each.kind not in records.DATA_KINDS]
+        return [_start_again(store, each, set(touched)) for each in users], sum(touched.values())
+
+
+def _start_again(store: Store, study: Study, touched: set[int]) -> Study:
+    """One that nobody is waiting for any more only loses its result."""
+    after = replace(study, progress=_without_results(study, touched))
+    if study.state in (State.FINISHED, State.FAILED, *ACTIVE):
+        state, reason = (State.QUEUED, "") if study.is_current else (State.SUPERSEDED, "Its games were purged.")
+        after = replace(after, state=state, reason=reason)
+    return store.studies.update(study, after) or study
 
 
 def _purge_match(store: Store, match_id: int, worker: str) -> None:

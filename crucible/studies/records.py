@@ -9,6 +9,7 @@ from crucible.play.options import Options
 from crucible.play.rules import Filters, Limit
 from crucible.source.revision import Revision
 from crucible.stats.spsa import Parameter
+from crucible.store.studies import State
 
 EXPERIMENT = "experiment"
 DUEL = "duel"
@@ -19,7 +20,10 @@ CENSUS = "census"
 TUNE = "tune"
 SELFPLAY = "selfplay"
 IDLE_SELFPLAY = "idle_selfplay"
-JOB_KINDS = TIMELINE, HUNT, GATE, CENSUS, TUNE, SELFPLAY, IDLE_SELFPLAY
+DATA_KINDS = SELFPLAY, IDLE_SELFPLAY
+JOB_KINDS = TIMELINE, HUNT, GATE, CENSUS, TUNE, *DATA_KINDS
+
+SAME_EXECUTABLES = "The two executables are byte for byte the same, and search alike."
 
 
 @dataclass
@@ -88,7 +92,10 @@ class ExperimentProgress:
     """A digest of the config that the arms and bar came from."""
     cure: Cure | None = None
     switch_did_nothing: bool = False
-    """An ablation passed under a clock, with no sign that its arms differ."""
+    """An ablation passed, with no sign but chance that its arms differ."""
+    earned_by: str | None = None
+    """The earlier head that played these games, if the branch has been rebased or reset since its merge."""
+    before_merge: State | None = None
 
 
 @dataclass(frozen=True)
@@ -240,6 +247,19 @@ class TuneProgress:
 
 
 @dataclass(frozen=True)
+class Span:
+    """Consecutive pairs of one match."""
+
+    match_id: int
+    start: int
+    stop: int
+
+    @property
+    def pairs(self) -> range:
+        return range(self.start, self.stop)
+
+
+@dataclass(frozen=True)
 class DataRequest:
     ref: str
     games: int
@@ -247,14 +267,23 @@ class DataRequest:
     filters: Filters
     limit: Limit | None = None
     profile: str | None = None
-    source_match: int | None = None
+    sources: tuple[Span, ...] = ()
+    """Stored pairs to export, instead of playing."""
 
 
 @dataclass
 class DataProgress:
     stage: Stage | None = None
-    first_pair: int = 0
+    shards: list[Span] = field(default_factory=list)
+    """The pairs that it has claimed, in the order of its files."""
+    shards_written: int = 0
+    first_unclaimed: int = 0
+    """Of the match, by any run, when this one last looked."""
     games: int = 0
     """Those whose rows are written."""
     rows: int = 0
     files: list[str] = field(default_factory=list)
+
+    @property
+    def claimed_pairs(self) -> int:
+        return sum(len(shard.pairs) for shard in self.shards)

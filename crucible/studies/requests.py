@@ -111,7 +111,7 @@ def requeue(config: Config, store: Store, study: Study) -> Study:
 
 def _requeue_job(config: Config, store: Store, study: Study) -> Study:
     if study.state == State.FINISHED and study.kind != TIMELINE:
-        raise InputError(f"#{study.id} is finished. Ask for a new {study.kind}: it will find the stored games.")
+        raise InputError(f"#{study.id} is finished. To run it again, ask for a new {study.kind}.")
     forget_failures(DataDir(config.data_dir))
     # A timeline finds its games again, and gives each commit that could not play another chance.
     progress = "{}" if study.kind == TIMELINE else study.progress

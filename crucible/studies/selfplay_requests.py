@@ -40,7 +40,7 @@ def prepare_selfplay(config: Config, mirror: Mirror, request: DataRequest, name:
             f"Cannot write training data to {request.output_dir}: {nearest} is no folder that is writable."
         )
     commit = ""
-    if request.source_match is None:
+    if not request.sources:
         heads = mirror.fetch()
         commit = mirror.resolve(request.ref) if request.ref else heads.main_commit
         request = replace(request, ref=ref_label(request.ref or heads.main, commit))

@@ -69,7 +69,7 @@ def queue_gate(backend: Shared, gate: Gate) -> Response:
     return _added(backend, prepare_gate(backend.config, mirror, gate.candidate, gate.baseline, gate.profile, gate.name))
 
 
-@router.post("/experiments/{which}/rename")
+@router.post("/experiments/{which:path}/rename")
 def rename(backend: Shared, which: str, naming: Naming) -> Response:
     """Rename an experiment or other job. An empty name brings back the default."""
     study = backend.view(which, View).study
@@ -77,7 +77,7 @@ def rename(backend: Shared, which: str, naming: Naming) -> Response:
     return _shown(backend, study)
 
 
-@router.post("/experiments/{which}/{action}")
+@router.post("/experiments/{which:path}/{action}")
 def steer(backend: Shared, which: str, action: Literal["pause", "resume", "cancel", "requeue"]) -> Response:
     """Steer an experiment or other job."""
     store = backend.store

@@ -11,9 +11,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from crucible import __version__
+from crucible.report.status import problems_of
 from crucible.report.view import View
 from crucible.report.words import count, duration
-from crucible.store.activity import load_problems
 from crucible.store.studies import ACTIVE, OPEN
 from crucible.studies.records import EXPERIMENT, TIMELINE
 from crucible.web.backend import Backend
@@ -85,7 +85,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
         "signed_in": request.state.signed_in,
         "may_read": may_read,
         "activity": activity,
-        "problems": load_problems(backend.store.database).by_source.values() if activity else (),
+        "problems": problems_of(backend.store, activity),
         "config": backend.config,
     }
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)

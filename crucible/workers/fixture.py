@@ -11,15 +11,16 @@ from crucible.play.rules import Rules
 from crucible.play.searches import Answer
 from crucible.play.table import Table
 
-_SWEEPS = {True: 5, False: 2}
+# More sweeps time an engine better, and tell what it repeats from what it got twice by luck.
+_FEW_SWEEPS, _MANY_SWEEPS = 2, 5
 _SEARCH_SECONDS = 20.0
 
 
 @dataclass(frozen=True)
 class Fingerprint:
     depth: int
-    answers: tuple[Answer | None, ...] | None
-    """None if the engine does not repeat itself."""
+    answers: tuple[tuple[str, tuple[object, ...]], ...]
+    """Its moves, scores and node counts: those of the three that were the same each time."""
     pace: float | None
     """Seconds for a node. None if no search ended."""
 
@@ -42,16 +43,18 @@ class TakeFingerprint:
     depth: int | None = None
 
     def run(self, table: Table) -> Fingerprint:
-        options = tuple((name, "1" if name.casefold() == "threads" else value) for name, value in self.launch.options)
-        launch, rules = replace(self.launch, options=options), replace(self.rules, hang_seconds=_SEARCH_SECONDS)
+        launch, rules = self.launch.on_one_thread(), replace(self.rules, hang_seconds=_SEARCH_SECONDS)
         depth = self.depth or searches.choose_depth(launch, SAMPLE_OPENINGS, rules)
-        sweeps, paces = set(), []
-        for _ in range(_SWEEPS[rules.limit.is_timed]):
+        seen: dict[str, set[tuple[object, ...]]] = {"move": set(), "score": set(), "nodes": set()}
+        paces = []
+        for sweeps in range(1, _MANY_SWEEPS + 1):
             found = searches.sweep(launch, SAMPLE_OPENINGS, searches.at_depth(rules, depth))
-            sweeps.add(tuple(each if isinstance(each, Answer) else None for each in found))
+            for part, values in seen.items():
+                values.add(tuple(getattr(each, part, None) for each in found))
             if not (answers := [each for each in found if isinstance(each, Answer)]):
                 break
             paces.append(sum(each.seconds for each in answers) / sum(each.nodes or 1 for each in answers))
-        return Fingerprint(
-            depth, sweeps.pop() if len(sweeps) == 1 else None, statistics.median(paces) if paces else None
-        )
+            if sweeps >= _FEW_SWEEPS and not rules.limit.is_timed and all(len(each) == 1 for each in seen.values()):
+                break
+        repeated = tuple((part, min(values)) for part, values in seen.items() if len(values) == 1)
+        return Fingerprint(depth, repeated, statistics.median(paces) if paces else None)

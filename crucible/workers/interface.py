@@ -56,7 +56,14 @@ class Machine(Protocol):
         """Whether it can play that match now, or with None run other tasks. Asking makes it get ready."""
         ...
 
+    def refusal(self, fixture: "Fixture") -> str:
+        """Why it will not play that match, or "" if it may."""
+        ...
+
     def start(self, task: Task[object], slots: Sequence[int]) -> None: ...
+
+    def expect(self, slot: int, seconds: float) -> None:
+        """Say how long a task should take, if that was not known when it started."""
 
     def cancel(self, slot: int) -> None:
         """Stop a task at once. It reports nothing."""

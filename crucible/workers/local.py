@@ -50,6 +50,12 @@ class LocalWorkers:
     def takes(self, fixture: object) -> bool:
         return fixture is None or self.cores > 0
 
+    def refusal(self, fixture: object) -> str:
+        return "" if self.cores else "Its concurrency is 0."
+
+    def expect(self, slot: int, seconds: float) -> None:
+        """Here each search has its own deadline, which is enough."""
+
     def free_slots(self) -> list[int]:
         taken = {slot for slots in self._busy.values() for slot in slots}
         return [slot for slot in range(self.slots) if slot not in taken]

@@ -45,12 +45,21 @@ def test_init_guesses_from_the_repository_and_overwrites_nothing(world):
     assert "exists already" in crucible("init", cwd=world.repo.path, status=2).stderr
 
 
+def test_init_keeps_a_token_out_of_git(world):
+    world.repo.git("remote", "add", "origin", "https://me:hunter2@localhost/engine.git")
+    assert "hunter2" not in crucible("init", cwd=world.repo.path).stdout
+    assert (world.repo.path / "crucible.toml").stat().st_mode & 0o777 == 0o600
+    assert world.repo.git("status", "--porcelain") == ""
+
+
 def test_doctor_passes_a_sound_set_up_and_names_the_broken_link(world):
     report = world.json("doctor")
     assert [check["name"] for check in report["checks"]] == ["config", "book", "repo", "build", "engine", "games"]
     assert report["estimates"]["fake"]["typical"]["hours"] > 0
     world.configure(binary_path="wrong")
     assert "made no file wrong" in world.cli("doctor", status=1).stdout
+    world.configure(rest='[profiles.long]\nopening_book = "nope.epd"')
+    assert "nope.epd" in world.cli("doctor", status=1).stdout
 
 
 def test_estimate(world):

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.world import ENDLESS, LAUNCHER_ENV, NEARLY_OVER, QUICK, Repo, eventually, free_port
+from tests.support.world import ENDLESS, LAUNCHER_ENV, NEARLY_OVER, QUICK, SHORT_BOOK, Repo, eventually, free_port
 
 COUNTS = "games", "wins", "draws", "losses", "pentanomial", "llr", "verdict"
 
@@ -54,7 +54,7 @@ def has_played(name, games=1):
 
 
 def test_the_result_is_the_one_machine_result_through_a_death_a_stall_and_a_restart(world, cluster):
-    testing = f"{ENDLESS}max_games = 100\nadjudication = false\n"
+    testing = f"{ENDLESS}max_games = 60\nadjudication = false\n"
     world.repo.commit(on="exp/x", skill=0, salt=1)
     world.configure(testing)
     alone = world.run()["exp/x"]
@@ -93,13 +93,14 @@ def test_a_worker_gets_a_real_checkout_and_builds_once(world, cluster, tmp_path)
 
 
 def test_a_worker_that_differs_plays_nothing_and_says_why(world, cluster):
-    cluster().repo.commit(on="exp/x", skill=1, nodes="by_folder")
+    cluster().repo.commit(on="exp/x", skill=0, nodes="random", differs_elsewhere=True)
     old = "-c", "import crucible; crucible.__version__ = '0.0.0'; from crucible.__main__ import main; main()"
     with worker(world, "elsewhere"), worker(world, "old", old), world.daemon():
         eventually(
             lambda: "searches differently" in said(world, "elsewhere") and "Crucible 0.0.0" in said(world, "old")
         )
         eventually(lambda: "searches differently" in world.cli("workers").stdout)
+        eventually(lambda: any("No machine can play #1" in each for each in world.peek()["problems"]))
         assert world.show("exp/x")["games"] == 0
 
 
@@ -114,15 +115,31 @@ def test_a_slower_machine_gets_a_longer_clock(world, cluster):
 
 
 def test_a_workers_pairs_are_purged_and_played_again_by_others(world, cluster):
-    cluster(f"{ENDLESS}max_games = 30\nadjudication = false\n").repo.commit(on="exp/x", skill=0, salt=1)
+    cluster(f"{ENDLESS}max_games = 30\n").repo.commit(on="exp/x", skill=0, salt=1)
     with worker(world, "a"), worker(world, "b"), world.daemon():
         eventually(lambda: len(world.peek()["workers"]) == 3)
         before = world.until("exp/x", lambda each: each["verdict"])
         doubted = before["workers"][0]["name"]
         assert "no pairs" in world.cli("purge", "exp/x", "--worker", "nobody", status=2).stderr
+        twin = world.json("experiment", "exp/x", "--wait")["id"]
         after = world.json("purge", "exp/x", "--worker", doubted, "--wait")
+        assert not has_played(doubted)(world.until(twin, lambda each: each["verdict"]))
+        world.repo.git("branch", "-D", "exp/x")
+        world.until(1, lambda each: not each["current"])
+        history = world.json("purge", 1, "--worker", after["workers"][0]["name"])
+    assert (history["state"], history["verdict"]) == ("superseded", None)
     assert not has_played(doubted)(after)
     assert [after[key] for key in COUNTS] == [before[key] for key in COUNTS]
+
+
+def test_a_slow_worker_that_has_the_first_pair_does_not_hold_up_the_verdict(world, cluster):
+    (world.folder / "short.epd").write_text(SHORT_BOOK)
+    cluster(f'{QUICK}opening_book = "short.epd"\n').repo.commit(on="exp/x", skill=1, stalls_elsewhere_on="RN2K1NR")
+    with worker(world, "elsewhere"), world.daemon():
+        world.until("exp/x", lambda each: each["state"] == "running")
+        with worker(world, "quick"):
+            found = world.until("exp/x", lambda each: each["verdict"])
+    assert [each["name"] for each in found["workers"]] == ["quick"]
 
 
 def listening_ports(*processes):

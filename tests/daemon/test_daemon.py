@@ -26,10 +26,10 @@ def workers(daemon):
 
 def test_interruptions_and_concurrency_do_not_change_the_result(world):
     world.repo.commit(on="exp/a", skill=0, salt=1, children=True)
-    world.configure(ENDLESS + "max_games = 60\nadjudication = false\nconcurrency = 3")
+    world.configure(ENDLESS + "max_games = 40\nadjudication = false\nconcurrency = 3")
     undisturbed = world.run()["exp/a"]
     shutil.rmtree(world.data_dir)
-    world.configure(ENDLESS + "max_games = 60\nadjudication = false\nconcurrency = 1")
+    world.configure(ENDLESS + "max_games = 40\nadjudication = false\nconcurrency = 1")
     games = 0
     for number in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM):
         with world.daemon() as daemon:

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.support.world import FEW_POSITIONS
+from tests.support.world import FEW_POSITIONS, NATIVE
 
 
 @pytest.fixture
@@ -50,10 +50,26 @@ def test_the_same_search_alone_is_not_safe(world):
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_identical_executables_are_safe_and_are_promoted(world):
-    source = '#include <unistd.h>\nint main(void) { return execl("./script", "./script", (char *)0); }\n'
-    build = "cp launcher script; cp traits.json script.json; chmod +x script; cc main.c -o engine\n"
-    world.repo.commit(files={"main.c": source, "build.sh": build})
-    world.repo.commit(on="exp/x", files={"main.c": f"/* A comment. */ \n{source}"})
+    world.repo.commit(files=NATIVE)
+    world.repo.commit(on="exp/x", files={"main.c": f"/* A comment. */ \n{NATIVE['main.c']}"})
     assert world.json("judge", "exp/x")["decision"] == "wait"
     assert world.json("check", "exp/x")["safe"]
     assert world.json("judge", "exp/x")["decision"] == "promote"
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_what_was_identical_is_not_promoted_once_main_has_moved(world):
+    world.repo.commit(files=NATIVE)
+    world.repo.commit(on="exp/x", files={"unused.h": "#define SKILL 0"})
+    assert world.run()["exp/x"]["state"] == "identical"
+    assert world.json("judge", "exp/x")["decision"] == "promote"
+    world.repo.commit(files={"main.c": f'#include "unused.h"\n{NATIVE["main.c"]}'})
+    assert world.json("judge", "exp/x")["decision"] == "wait"
+
+
+def test_a_small_or_paused_census_does_not_stand_in_for_the_usual_one(world):
+    world.repo.commit(on="exp/x", skill=0, salt=1, salt_from=10)
+    (world.folder / "one.epd").write_text(FEW_POSITIONS.splitlines()[0])
+    assert world.json("census", "exp/x", "--positions", "one.epd", "--no-speed", "--wait")["search"] == "same"
+    world.cli("pause", world.json("census", "exp/x")["id"])
+    assert world.json("check", "exp/x", status=1)["census"]["search"] == "changed"

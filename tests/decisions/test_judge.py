@@ -3,6 +3,8 @@ import subprocess
 
 import pytest
 
+from tests.support.world import BUILD_SCRIPT
+
 
 def test_every_live_branch_gets_a_decision_and_the_remote_is_untouched(world):
     repo = world.repo
@@ -28,13 +30,16 @@ def test_a_promotion_applies_to_todays_main(world, text):
     (repo.path / "net.bin").write_bytes(bytes(range(256)))
     (repo.path / "é old.c").write_bytes(text)
     repo.commit("Take things, déjà\n\n---\nFrom me\ndiff - none", skill=1)
+    repo.commit("Bench positions: fix a typo", on="exp/x")
     experiment = world.run()["exp/x"]
     repo.commit(files={"other.c": "later"})
-    assert world.json("judge", experiment["id"], "--patch", "x.patch")["decision"] == "promote"
+    found = world.json("judge", experiment["id"], "--patch", "x.patch")
+    assert (found["decision"], found["reason"].endswith("main has moved 1 commit since.")) == ("promote", True)
     repo.git("am", "--whitespace=nowarn", world.folder / "x.patch")
     assert repo.git("diff", "--name-only", "main", "exp/x") == "other.c"
     message = repo.git("log", "-1", "--format=%B")
     assert message.startswith("Take things, déjà")
+    assert "Bench positions: fix a typo" in message
     assert f"Penta | {experiment['pentanomial']}" in message
     assert world.json("judge", "exp/x")["decision"] == "retire"
 
@@ -70,3 +75,16 @@ def test_a_culprit_is_reverted_only_after_fresh_games(world):
 
 def test_an_unknown_id_is_refused(world):
     assert "nothing" in world.cli("judge", "nothing", status=2).stderr
+
+
+def test_a_pass_at_other_bounds_or_of_what_no_longer_builds_is_not_promoted(world):
+    world.configure(rest="[profiles.smoke]\nsprt = { elo0 = -600, elo1 = -300 }")
+    world.repo.commit(on="exp/x", files={"new.c": ""}, skill=1)
+    assert world.json("experiment", "exp/x", "--profile", "smoke", "--wait")["verdict"] == "H1Accepted"
+    assert world.json("judge", "exp/x")["decision"] == "wait"
+    world.run()
+    assert world.json("judge", "exp/x")["decision"] == "promote"
+    world.repo.commit(files={"build.sh": BUILD_SCRIPT + "test ! -e new.c"})
+    world.cli("check", "exp/x", status=1)
+    found = world.json("judge", "exp/x")
+    assert (found["decision"], "does not build" in found["reason"]) == ("wait", True)

@@ -11,6 +11,7 @@ from crucible.matches.spec import Arm, Bar, Binary, MatchSpec
 from crucible.matches.tally import Conclusion, Tally
 from crucible.play.record import Ending
 from crucible.play.rules import Limit, Rules
+from crucible.report.fairness import Fairness
 from crucible.report.result import Result
 from crucible.stats import audit
 from crucible.stats.llr import llr
@@ -123,3 +124,14 @@ def test_a_verdict_that_waits_for_the_audit_says_so():
     arm, ended = Arm(Binary("", "", "")), closed(tally, Conclusion.BUDGET)
     spec = MatchSpec(arm, arm, Bar(Rules(Limit(nodes=1)), sprt, "", ""))
     assert "wrong in 2 of the 2 games" in Result(ended, spec, Stage(1, 34, None, ended)).reason
+
+
+def test_a_crash_after_adjudication_is_counted_and_shown_but_not_scored():
+    tally = judged([pair(4, fault=Ending.CRASH, played_out=(0, None))])
+    assert (tally.wins, tally.fault_count("dev"), Result(tally).as_json()["faults"]) == (2, 0, {"dev": 1, "base": 0})
+    assert "dev 1 × crash after adjudication" in Result(tally).summary
+
+
+@pytest.mark.parametrize("fault", [None, Ending.CRASH])
+def test_a_set_up_that_crashes_is_not_fair(fault):
+    assert Fairness.of(judged([pair(1, fault=fault), pair(3), pair(2)])).looks_fair == (fault is None)

@@ -23,6 +23,13 @@ def test_what_is_checked_out_in_a_working_copy_is_not_taken_for_main(world):
     assert mirror_of(world).fetch().main == "main"
 
 
+def test_nor_does_main_follow_what_is_checked_out_later(world):
+    world.repo.git("branch", "-m", "develop")
+    assert mirror_of(world).fetch().main == "develop"
+    world.repo.git("checkout", "-b", "scratch")
+    assert mirror_of(world).fetch().main == "develop"
+
+
 def test_a_bare_remote_names_its_default_branch(world):
     world.repo.git("branch", "develop")
     world.repo.git("clone", "--bare", "--branch", "develop", ".", "../bare.git")
@@ -104,6 +111,8 @@ def test_whether_main_has_a_change(world, how):
         ("bench 12\nBench: 34 (was 12)", 34),
         ("Make the bench 20 times faster", None),
         ("Bench: 1.5M", None),
+        ("Bench: 100\n\nBench 13 now runs faster", 100),
+        ("Idea\n\nbench 4321\n", 4321),
     ],
 )
 def test_bench_lines(message, bench):

@@ -2,7 +2,7 @@ import pytest
 
 from crucible.play import probe
 from crucible.play.rules import Limit, Rules
-from tests.support.world import FEW_POSITIONS
+from tests.support.world import FEW_POSITIONS, SHORT_BOOK
 
 FEATURES = """
 [[engines.features]]
@@ -38,6 +38,7 @@ def test_each_feature_gets_its_own_match_and_decision(featured):
     assert (greed["decision"], greed["options"]["dev"]["Skill"], greed["sprt"]["elo1"]) == ("keep", "0", 0)
     assert unwired["decision"] == "too_close"
     assert "never exercised" in unwired["reason"]
+    assert world.json("judge", greed["id"])["decision"] == "wait"
     listed = world.json("features")
     assert [each["name"] for each in listed] == ["unwired", "greed", "legality"]
     assert listed[0]["changes_search"] == 0 < listed[1]["changes_search"]
@@ -49,12 +50,14 @@ def test_a_rule_that_hurts_is_retired(featured):
     assert world.json("ablate", "greed", "--wait")["decision"] == "retire"
 
 
-def test_a_pass_under_a_clock_is_no_evidence_if_the_switch_did_nothing(featured):
-    world = featured('sprt = { elo0 = -500 }\ntime_control = "10+1"')
-    world.repo.commit(skill=1, jitters_on_a_clock=True)
+@pytest.mark.parametrize(("limit", "word"), [('"10+1"', "wtime"), ("{ nodes = 10 }", "go")])
+def test_a_pass_is_no_evidence_if_only_chance_made_the_games_differ(featured, limit, word):
+    lenient = "sprt = { elo0 = -900, elo1 = -600, min_games = 2 }\nadjudication = false"
+    world = featured(f'{lenient}\ntime_control = {limit}\nopening_book = "late.epd"')
+    (world.folder / "late.epd").write_text(SHORT_BOOK)
+    world.repo.commit(skill=0, jitters_on=word)
     found = world.json("ablate", "unwired", "--wait")
-    assert found["verdict"] is not None
-    assert found["decision"] != "retire"
+    assert (found["verdict"], found["decision"]) == ("H1Accepted", "too_close")
 
 
 def test_the_default_bounds_are_those_of_a_non_regression(featured):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.world import BUILD_SCRIPT, ENDLESS, QUICK
+from tests.support.world import BUILD_SCRIPT, ENDLESS, NATIVE, NEARLY_OVER, QUICK
 
 BROKEN = {"build.sh": "echo 'search.c:9: error: oops'; exit 1"}
 
@@ -129,17 +129,10 @@ def test_a_broken_main_is_blamed_and_its_repair_is_noticed(world):
     assert world.run()["exp/a"]["verdict"] == "H1Accepted"
 
 
-NATIVE_LAUNCHER = """
-#include <unistd.h>
-int main(void) { return execl("./script", "./script", (char *)0); }
-"""
-
-
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_equal_executables_are_identical_only_if_they_search_alike(world):
-    build = "cc -o engine main.c && cp launcher script && cp traits.json script.json && chmod +x script"
-    world.repo.commit(files={"main.c": NATIVE_LAUNCHER, "build.sh": build})
-    world.repo.commit(on="exp/comment", files={"main.c": "/* tidy */" + NATIVE_LAUNCHER})
+    world.repo.commit(files=NATIVE)
+    world.repo.commit(on="exp/comment", files={"main.c": "/* tidy */\n" + NATIVE["main.c"]})
     world.repo.commit(on="exp/network", skill=1)
     found = world.run()
     assert (found["exp/comment"]["state"], found["exp/comment"]["games"]) == ("identical", 0)
@@ -160,11 +153,12 @@ def test_profiles_by_glob_and_trailer_and_their_stages(world):
     profiles = """
         [profiles.simplify]
         branches = ["exp/simplify-*"]
-        sprt = { elo0 = -200, elo1 = 0 }
+        sprt = { elo0 = -400, elo1 = 0 }
         then = "long"
         [profiles.long]
         time_control = { nodes = 20 }
         hash_mb = 32
+        sprt = { elo1 = 400 }
     """
     world.configure(rest=profiles)
     world.repo.commit(on="exp/simplify-a", skill=0, salt=1)
@@ -190,3 +184,49 @@ def test_the_bench_is_checked_on_the_commit_itself_and_not_its_merge(world):
     assert (right["bench"], right["games"]) == (1234, 2)
     assert (wrong["state"], wrong["games"]) == ("failed", 0)
     assert "says 999" in wrong["reason"]
+
+
+@pytest.mark.parametrize("how", ["rebased", "tweaked"])
+def test_a_merged_branch_keeps_its_verdict_only_for_the_change_that_earned_it(world, how):
+    repo = world.repo
+    tested = repo.commit(on="exp/a", skill=1)
+    world.run()
+    if how == "rebased":
+        repo.commit(files={"other.c": "x"})
+        repo.git("rebase", "main", "exp/a")
+        repo.git("checkout", "main")
+    else:
+        repo.commit(on="exp/a", files={"untested.c": "x"})
+    repo.git("merge", "--ff-only", "exp/a")
+    found = world.run()["exp/a"]
+    assert (found["state"], found["verdict"]) == ("merged", "H1Accepted" if how == "rebased" else None)
+    assert (tested[:8] in "".join(found["notes"])) == (how == "rebased")
+
+
+def test_a_merge_that_is_undone_brings_the_branch_back(world):
+    start = world.repo.head()
+    world.repo.commit(on="exp/a", skill=1)
+    earned = world.run()["exp/a"]
+    world.repo.git("merge", "--ff-only", "exp/a")
+    world.repo.git("branch", "exp/untested")
+    assert {each["state"] for each in world.run().values()} == {"merged"}
+    world.repo.git("reset", "--hard", start)
+    found = world.run()
+    assert (found["exp/a"]["state"], found["exp/a"]["next_step"]) == ("finished", earned["next_step"])
+    assert found["exp/untested"]["verdict"] == "H1Accepted"
+
+
+def test_a_branch_of_a_broken_main_is_tried_again_once_that_is_mended(world):
+    world.repo.commit(files=BROKEN)
+    world.repo.commit(on="exp/a", skill=1)
+    assert "like the base arm, does not build" in world.run()["exp/a"]["reason"]
+    world.repo.commit(files={"build.sh": BUILD_SCRIPT})
+    assert world.run()["exp/a"]["verdict"] == "H1Accepted"
+
+
+def test_a_result_gives_the_options_that_were_sent_and_says_if_the_book_ran_out(world):
+    (world.folder / "late.epd").write_text(NEARLY_OVER.format(96))
+    world.configure('time_control = "10+1"\nhash_mb = 4096\nmax_games = 4\nopening_book = "late.epd"')
+    world.repo.commit(on="exp/a", skill=1)
+    assert world.run()["exp/a"]["options"]["dev"] == {"Hash": "1024", "Threads": "1"}
+    assert "played up to 2 times" in world.log()[0]

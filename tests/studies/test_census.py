@@ -67,7 +67,10 @@ def test_a_branch_behind_main_is_not_charged_with_mains_changes(world):
 
 
 def test_arms_that_search_alike_are_timed(world):
-    world.repo.commit(on="exp/slow", skill=0, think=0.002)
+    # It is started hundreds of times.
+    answers = "uci) echo uciok;; isready) echo readyok;; go) echo info nodes 1; echo bestmove e2e4;;"
+    world.repo.commit(files={"launcher": f"#!/bin/sh\nwhile read -r word _; do case $word in {answers} esac; done"})
+    world.repo.commit(on="exp/slow", files={"note.c": ""})
     found = census(world, "exp/slow")
     low, high = found["speed_interval"]
     assert found["search"] == "same"

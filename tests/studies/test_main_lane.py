@@ -127,8 +127,15 @@ def test_a_gate(world):
     assert passed["score_delta"] == pytest.approx(rival["candidate"]["score"] - rival["baseline"]["score"])
     assert json.loads((world.data_dir / "gates/1.json").read_text())["verdict"] == "Pass"
     assert (gate(weak, strong, 1)["verdict"], gate(strong, strong, 1)["verdict"]) == ("Fail", "Tie")
-    # Only the head-to-head matches were new.
-    assert stored_pairs(world) == 50
+    # The opponent may have changed, so no gate takes another's games against it.
+    assert stored_pairs(world) == 80
+    world.cli("selfplay-data", "--from-games", 1, "--wait")
+    assert world.show(4)["games"] == 60
+
+    with closing(sqlite3.connect(world.data_dir / "crucible.db")) as database, database:
+        shares = {"local": {"pentanomial": [0, 0, 90, 0, 0]}, "odd": {"pentanomial": [0, 0, 0, 0, 90]}}
+        database.execute("UPDATE matches SET tally = json_set(tally, '$.by_worker', json(?))", [json.dumps(shares)])
+    assert "crucible purge 1 --worker odd" in world.show(1)["doubts"][0]
     assert [each["verdict"] for each in world.json("export")["gates"]] == ["Pass", "Fail", "Tie"]
     assert (
         "no gate profile"

@@ -6,6 +6,12 @@ import re
 import chess.pgn
 import pytest
 
+from crucible.config import load_config
+from crucible.layout import DataDir
+from crucible.source.mirror import Mirror
+from crucible.store import Store
+from crucible.studies.experiment import Experiment, choose_profile
+from crucible.studies.requests import ManualTest, prepare_experiment
 from tests.support.world import ENDLESS, QUICK, eventually, processes_naming
 
 
@@ -68,6 +74,8 @@ def test_named_refs_play_as_named_and_wait_plays_without_a_daemon(world):
     games = list(iter(lambda: chess.pgn.read_game(text), None))
     won = [game for game in games if game.headers["Result"] == ("0-1" if "main" in game.headers["Black"] else "1-0")]
     assert (len(games), len(won)) == (result["games"], result["losses"])
+    again = world.json("experiment", "exp/behind", "--wait")
+    assert (again["other_tries"], "shares its games with #1" in again["notes"][0]) == ([], True)
 
 
 def test_an_a_a_run_plays_and_judges_the_set_up(world):
@@ -76,6 +84,28 @@ def test_an_a_a_run_plays_and_judges_the_set_up(world):
         result = world.json("experiment", "main", "--wait")
     assert (result["games"], result["fairness"]["looks_fair"]) == (20, True)
     assert "The set-up looks fair" in world.log()[0]
+    world.cli("experiment", "main", "--wait")
+    with Store(world.data_dir / "crucible.db") as store:
+        assert store.matches.games_stored() == 40
+
+
+def test_a_trailer_is_for_its_own_patch_and_a_glob_for_any_spelling_of_its_branch(world):
+    world.configure(rest='[profiles.simplify]\nbranches = ["exp/s"]')
+    world.repo.git("tag", "v1")
+    world.repo.commit("Tidy\n\nCrucible-Profile: simplify", skill=1)
+    world.repo.commit(on="exp/s", skill=0)
+    world.repo.commit("Tidy\n\nCrucible-Profile: simplify", on="idea", skill=0)
+    config = load_config(world.folder / "crucible.toml")
+    mirror = Mirror(DataDir(config.data_dir), config.engines[0])
+    for test, profile in [
+        (ManualTest("main"), None),
+        (ManualTest("main", is_release=True), None),
+        (ManualTest("main", "v1"), None),
+        (ManualTest("idea"), "simplify"),
+        (ManualTest("origin/exp/s"), "simplify"),
+    ]:
+        study = prepare_experiment(config, mirror, test)
+        assert choose_profile(config, mirror, study.subject, Experiment(study).request) == profile
 
 
 def test_renaming_pausing_and_cancelling_last_and_lose_nothing(world):

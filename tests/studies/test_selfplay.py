@@ -35,6 +35,7 @@ def test_no_game_repeats_even_from_one_opening_and_over_two_runs(world):
     world.configure(f'{QUICK}opening_book = "one.epd"\nadjudication = false')
     first = world.json("selfplay-data", "--games", 7, "--depth", 1, "--output-dir", "data", "--wait")
     second = world.json("selfplay-data", "--games", 6, "--depth", 1, "--output-dir", "data", "--wait")
+    assert world.json("selfplay-data", "--from-games", second["id"], "--wait")["rows"] == second["rows"]
     found = rows(world.folder / "data")
     assert len({row["fen"] for row in found if row["fen"].endswith(" 2") and row["side"] == "w"}) == 13
     assert len(found) == first["rows"] + second["rows"] == len(rows(world.folder / "data", "txt"))
@@ -62,6 +63,22 @@ def test_a_kill_leaves_no_torn_or_repeated_row(world):
     world.run()
     done, found = world.show(number), rows(world.data_dir / "training")
     assert (done["games"], len(done["files"]), done["rows"]) == (600, 4, len(found))
+
+
+def test_a_run_neither_waits_for_nor_repeats_one_that_was_stopped(world):
+    (world.folder / "late.epd").write_text(NEARLY_OVER.format(90))
+    world.configure(f'{QUICK}opening_book = "late.epd"\nadjudication = false')
+    world.repo.commit(skill=0, think=0.005)
+    world.json("selfplay-data", "--games", 40, "--depth", 1)
+    with world.daemon():
+        world.until(1, lambda each: each["state"] == "running")
+        world.cli("cancel", 1)
+    assert world.json("selfplay-data", "--games", 2, "--depth", 1, "--wait")["games"] == 2
+    assert world.json("requeue", 1, "--wait")["games"] == 40
+    starts = [
+        row["fen"] for row in rows(world.data_dir / "training") if row["fen"].endswith(" 81") and row["side"] == "w"
+    ]
+    assert len(starts) == len(set(starts)) == 42
 
 
 def test_idle_cores_make_data_up_to_the_cap_and_give_way(world):

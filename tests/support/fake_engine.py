@@ -50,7 +50,8 @@ def material(board):
 
 
 def choose(board):
-    salt = TRAITS.get("salt", 0) if board.ply() >= TRAITS.get("salt_from", 0) else 0
+    salt = str(TRAITS.get("salt", 0) if board.ply() >= TRAITS.get("salt_from", 0) else 0)
+    salt += "elsewhere" if TRAITS.get("differs_elsewhere") and "elsewhere" in sys.argv[1] else ""
     history = len(board.move_stack) if TRAITS.get("uses_history") else 0
     seed = zlib.crc32(f"{salt} {history} {board.occupied} {board.ply()}".encode())
     moves = list(board.legal_moves)
@@ -105,8 +106,14 @@ def go(board, words):
     pace = "think_elsewhere" if "elsewhere" in sys.argv[1] else "think"
     if seconds := TRAITS.pop("warm_up", 0) + TRAITS.get(pace, 0):
         time.sleep(seconds)
-    if TRAITS.get("jitters_on_a_clock"):
-        TRAITS["salt"] = os.urandom(2).hex() if "wtime" in words else 0
+    if (
+        "stalls_elsewhere_on" in TRAITS
+        and "elsewhere" in sys.argv[1]
+        and TRAITS["stalls_elsewhere_on"] in board.root().fen()
+    ):
+        time.sleep(5)
+    if "jitters_on" in TRAITS:
+        TRAITS["salt"] = os.urandom(2).hex() if TRAITS["jitters_on"] in ["go", *words] else 0
     move, quirk = choose(board).uci(), TRAITS.get("quirk")
     if quirk == "bytes":
         sys.stdout.buffer.write(b"info string \xff\xfe caf\xe9\n")

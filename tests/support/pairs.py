@@ -9,7 +9,7 @@ def pair(dev_points, *, mirrored=False, to_end=None, fault=None, by="dev", playe
     """`fault` is in the first game, where dev has White."""
     evidence = fault and Fault(fault, by == "dev", "", None, "", (), ())
     games = (
-        Game(result, kind or (Ending.CHECKMATE if later is None else Ending.AGREED_WIN), 10, b"", later, proof)
+        Game(result, (kind or Ending.CHECKMATE) if later is None else Ending.AGREED_WIN, 10, b"", later, proof)
         for result, kind, proof, later in zip(
             _RESULTS[dev_points], (fault, None), (evidence, None), played_out, strict=True
         )

@@ -25,7 +25,14 @@ LAUNCHER = '#!/bin/sh\nexec "$FAKE_PYTHON" "$FAKE_ENGINE" "$0.json" "$@"\n'
 os.environ.update(LAUNCHER_ENV)
 NEARLY_OVER = "4k3/8/8/8/8/8/8/RN2K1NR w - - {} 80"
 """With that many plies on the fifty-move clock, its games are short even when played out."""
+SHORT_BOOK = "\n".join(f"{n}k{7 - n}/8/8/8/8/8/8/RN2K1NR w - - 90 80" for n in range(2, 6))
+SHORT_BOOK += "\n" + SHORT_BOOK.replace(" w ", " b ")
 BUILD_SCRIPT = "set -e\ncp launcher engine\ncp traits.json engine.json\nchmod +x engine\n"
+NATIVE = {
+    "main.c": '#include <unistd.h>\nint main(void) { return execl("./script", "./script", (char *)0); }\n',
+    "build.sh": "cp launcher script; cp traits.json script.json; chmod +x script; cc main.c -o engine\n",
+}
+"""Files that put the engine behind a compiled executable."""
 AUTHOR = "-c", "user.name=Test", "-c", "user.email=test@localhost"
 QUICK = "time_control = { nodes = 10 }\nsprt = { elo0 = 0, elo1 = 200 }\npoll_interval_seconds = 0.1\n"
 # Narrow bounds between equals: a match that goes on for as long as a test needs it to.

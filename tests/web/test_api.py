@@ -77,6 +77,7 @@ def test_a_write_needs_the_token_from_our_own_site(site):
         ("experiments", {"candidate": "main", "name": "x" * 20_000}, 413),
         ("hunts", {"good": "main", "bad": "main~1"}, 400),
         ("experiments/99999/pause", None, 404),
+        ("experiments/exp/crashes/pause", None, 400),
     ],
 )
 def test_a_bad_request_says_why_and_stores_nothing(site, path, body, status):
