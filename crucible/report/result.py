@@ -170,7 +170,8 @@ class Result:
             case Conclusion.END_OF_BOOK:
                 return (
                     f"The book ran out after {count(self.tally.pairs, 'opening')}. Under a node or depth limit, "
-                    f"a replayed opening would be a copy of its first games, not new evidence.{mirrored} {self.held_text}"
+                    f"a replayed opening would be a copy of its first games, not new evidence.{mirrored} "
+                    f"{self.held_text}"
                 ).strip()
             case Conclusion.EQUAL_PLAY:
                 return (
