@@ -5,30 +5,29 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from bench.simulated import PAIRS, chances
+from bench.simulated import chances
 from crucible import scheduler
-from crucible.matches.referee import admit
-from crucible.matches.tally import Tally
 from crucible.report.words import table
 from crucible.scheduler import Claim, Lane, Seat
 from crucible.stats.forecast import remaining_pairs
+from crucible.stats.llr import llr
 from crucible.stats.sprt import Sprt
 
 SPRT = Sprt(0, 5)
 BUDGET_PAIRS = 50_000
-# The scheduler is asked after this many pairs, which take a second each on all the cores together.
+# The test and the scheduler are asked after this many pairs, which take a second each on all the cores together.
 STEP_PAIRS = 50
 
 
 def forecasts(nelo: float, random: np.random.Generator) -> tuple[list[float], int]:
     """One experiment's forecast of its remaining pairs after each step, and the pairs that it took."""
-    points = random.choice(5, BUDGET_PAIRS, p=chances(nelo)).tolist()
-    tally, expected = Tally(), []
-    while not tally.conclusion and tally.pairs < BUDGET_PAIRS:
-        forecast = remaining_pairs(SPRT, tally.pentanomial, tally.llr or 0.0)
-        expected.append(min(forecast, BUDGET_PAIRS - tally.pairs))
-        admit(tally, [PAIRS[each] for each in points[tally.pairs : tally.pairs + STEP_PAIRS]], SPRT)
-    return expected, tally.pairs
+    counts = random.multinomial(STEP_PAIRS, chances(nelo), BUDGET_PAIRS // STEP_PAIRS).cumsum(axis=0)
+    expected = []
+    for before, ratio in zip([[0] * 5, *counts[:-1].tolist()], [0.0, *llr(counts[:-1], SPRT)], strict=True):
+        if SPRT.verdict(ratio, 2 * sum(before)):
+            break
+        expected.append(min(remaining_pairs(SPRT, before, ratio), BUDGET_PAIRS - sum(before)))
+    return expected, STEP_PAIRS * len(expected)
 
 
 def trial(seed: int, experiments: int) -> tuple[np.ndarray, list[tuple[float, int]]]:
@@ -56,16 +55,24 @@ def trial(seed: int, experiments: int) -> tuple[np.ndarray, list[tuple[float, in
     return waits, left
 
 
+def cuts(waits: np.ndarray) -> np.ndarray:
+    """For each rule, how much shorter the mean wait and the fourth verdict's are than under the first."""
+    mean = np.stack([waits.mean(axis=(0, 2)), waits[:, :, 3].mean(axis=0)], axis=1)
+    return mean[0] / mean
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=300)
+    parser.add_argument("--trials", type=int, default=2000)
     trials = parser.parse_args().trials
     with ProcessPoolExecutor() as pool:
         waits, left = zip(*pool.map(trial, range(trials), [8] * trials), strict=True)
-    mean = np.mean(waits, axis=0)
+    waits, random = np.array(waits), np.random.default_rng(1)
+    low, high = np.percentile([cuts(random.choice(waits, trials)) for _ in range(1000)], [2.5, 97.5], axis=0)
     rows = [
-        [name, f"{2 * row.mean():,.0f}", f"{mean[0].mean() / row.mean():.2f}x", f"{mean[0][3] / row[3]:.2f}x"]
-        for name, row in zip(("first come, first served", "Crucible", "knowing the future"), mean, strict=True)
+        [name, f"{2 * waits[:, n].mean():,.0f}"]
+        + [f"{x:.2f}x ({a:.2f} to {b:.2f})" for x, a, b in zip(cuts(waits)[n], low[n], high[n], strict=True)]
+        for n, name in enumerate(("first come, first served", "Crucible", "knowing the future"))
     ]
     print(table(["Rule", "Mean wait (games)", "Mean wait cut", "Fourth verdict's wait cut"], rows))
     forecast, actual = np.concatenate([each for each in left if each]).mean(axis=0)
