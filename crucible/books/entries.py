@@ -22,10 +22,13 @@ MOVES_MARK = " | "
 START = "startpos"
 
 _BOOK_SUFFIXES = (".epd", ".fen", ".pgn")
-_FEN_TAG = re.compile(r'\[\s*FEN\s+"([^"]*)"')
+_FEN_TAG = re.compile(r'(?i)\[\s*FEN\b\s*"?([^"\]]*)')
+_SET_UP_TAG = re.compile(r'(?i)\[\s*SetUp\s+"?1')
+_NO_FEN = "(SetUp without a FEN)"
 _TAGS = re.compile(r'(?:\[\s*\w+\s+"(?:[^"\\]|\\.)*"\s*\]\s*)+')
 _ASIDE = re.compile(r"([{}();])")
-_NOT_A_MOVE = re.compile(r"\d+\s*(?:\.+|…)|\$\d+|[!?]+|\be\.p\.")
+_GLYPHS = r"[=±∓∞⩲⩱]|\+/?[-=]|[-=]/?\+"
+_NOT_A_MOVE = re.compile(rf"\d+\s*(?:\.+|…)|\$\d+|[!?]+|\be\.p\.|(?<!\S)(?:\.+|…|(?:\d+|{_GLYPHS})(?!\S))")
 _FIRST_MOVE = re.compile(r"\s*1\s*\.(?!\.)")
 _RESULT = re.compile(r"1-0|0-1|1/2-1/2|½-½|\*")
 
@@ -87,18 +90,22 @@ def _positions(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
 def _games(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """chess.pgn would pass over a mistyped move, and join games that no blank line parts."""
     start, position, moves = 0, START, []  # type: int, str, list[str]
-    asides = _Asides()
+    asides, has_event = _Asides(), False
     for number, line in lines:
         is_tag = line[0] == "[" and (not asides.open or line.startswith("[Event "))
-        if moves and (is_tag or (not asides.open and _FIRST_MOVE.match(line))):
+        was_only_a_position = position != START and has_event and line.startswith("[Event ")
+        if was_only_a_position or (moves and (is_tag or (not asides.open and _FIRST_MOVE.match(line)))):
             yield start, _entry(position, moves, asides)
             start, position, moves, asides = 0, START, [], _Asides()
         if line[0] in "%#" and not asides.open:
             continue
         if is_tag:
+            has_event = line.startswith("[Event ") or (has_event and bool(start))
             start = start or number
+            if position == START and _SET_UP_TAG.search(line):
+                position = _NO_FEN
             if fen := _FEN_TAG.search(line):
-                if position != START:
+                if position not in (START, _NO_FEN):
                     yield start, position
                     start = number
                 position = " ".join(fen[1].split())
@@ -107,7 +114,9 @@ def _games(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
                 continue
         *finished, unfinished = _RESULT.split(_NOT_A_MOVE.sub(" ", asides.remove(line)))
         for text in finished:
-            yield start or number, _entry(position, moves + text.split(), _Asides())
+            # A result by itself is no game.
+            if start or text.strip():
+                yield start or number, _entry(position, moves + text.split(), _Asides())
             start, position, moves = 0, START, []
         moves += unfinished.split()
         start = start or (number if moves else 0)

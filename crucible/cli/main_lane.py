@@ -46,6 +46,8 @@ def timeline(
         if study is None:
             if branch and branch not in settings.branches:
                 raise InputError(f"There is no timeline of {branch!r}. Add it to `branches` in the config.")
+            if wait:
+                raise InputError(f"The repository has no branch {wanted!r}.")
             return print_json([]) if as_json else print("No timeline yet. Start `crucible run`, or give --wait.")
         if wait:
             from crucible.cli.waiting import wait_for

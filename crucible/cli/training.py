@@ -68,6 +68,7 @@ def selfplay_data(
     as_json: AsJson = False,
 ) -> None:
     """Write training data from self-play, or from stored games."""
+    from crucible.matches.tally import UNSOUND_ADJUDICATION
     from crucible.play.rules import Filters, Limit
     from crucible.studies.selfplay_requests import default_request, prepare_selfplay
 
@@ -92,6 +93,8 @@ def selfplay_data(
         )
         if from_games:
             spans = tuple(played_spans(project, from_games, engine))
+            if any(project.store.matches.get(s.match_id).tally.conclusion in UNSOUND_ADJUDICATION for s in spans):
+                raise InputError(f"The results of {from_games} cannot be trusted: adjudication failed its audit.")
             stored = sum(2 * len(span.pairs) for span in spans)
             request = replace(request, ref=from_games, games=min(stored, games or stored), limit=None, sources=spans)
     submit(lambda settings, mirror: prepare_selfplay(settings, mirror, request, name), config, engine, wait, as_json)

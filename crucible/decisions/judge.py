@@ -15,6 +15,7 @@ from crucible.report.hunt import HuntView
 from crucible.report.words import count
 from crucible.source.builds import BuildFolder
 from crucible.source.changes import Change, change_of
+from crucible.source.merges import carries_dropped_commits
 from crucible.source.mirror import Mirror
 from crucible.source.patches import promotion_patch
 from crucible.stats.sprt import Verdict
@@ -50,7 +51,8 @@ class Judge:
             return judge_commit(self._config, self._store, self._mirror, commit, self._main)
         studies = [s for s in self._store.studies.about(commit, self._mirror.engine.name) if s.kind == EXPERIMENT]
         views = [ExperimentView.of(self._store, study) for study in studies]
-        views = [view for view in views if not branch or self._has_the_branchs_bar(view, branch)]
+        if pushed := branch or next((name for name, head in self._live.items() if head == commit), None):
+            views = [view for view in views if self._has_the_branchs_bar(view, pushed)]
         best = max(views, key=lambda v: (v.study.branch == branch, v.study.is_current, v.study.id), default=None)
         return self._change(branch or ref, commit, branch, best)
 
@@ -138,6 +140,8 @@ class Judge:
                     Decision.WAIT,
                     "It lost while behind main, perhaps to main's own gains. Rebase it and test again.",
                 )
+        if carries_dropped_commits(self._mirror, change.head, progress.base_commit, self._main):
+            return Decision.WAIT, "It carries commits that main has dropped since the test. Rebase it and push."
         if not passed:
             return Decision.RETIRE, f"H0Accepted: {view.result.summary}."
         if progress.pairing in _OFF_MAIN:

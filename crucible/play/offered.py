@@ -8,7 +8,7 @@ from chess.engine import EngineError, Option, UciOptionMap
 from crucible.errors import InputError, suggest
 from crucible.play.options import Options
 
-_OPTION = re.compile(r"option name (.+?) type (\w+)(.*)")
+_OPTION = re.compile(r"option name (.+?) type (check|spin|combo|button|string|file|path)\b(.*)")
 
 
 def offered_options(introduction: bytes) -> Mapping[str, Option]:

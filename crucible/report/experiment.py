@@ -158,7 +158,13 @@ class ExperimentView(View):
     @cached_property
     def _same_question(self) -> list["ExperimentView"]:
         views = (ExperimentView.of(self.store, study) for study in self.store.studies.tries_of(self.study))
-        return [view for view in views if view.verdict and view.differences == self.differences]
+        return [view for view in views if view.verdict and self._has_the_same_base(view)]
+
+    def _has_the_same_base(self, other: "ExperimentView") -> bool:
+        """Main counts as one base, wherever it stood."""
+        mine, theirs = self.progress, other.progress
+        is_same = mine.base_commit == theirs.base_commit or bool(mine.main_commit and theirs.main_commit)
+        return is_same and bool(self.differences) == bool(other.differences)
 
     @property
     def notes(self) -> list[str]:
@@ -197,6 +203,8 @@ class ExperimentView(View):
             return f"run `crucible resume {study.id}`"
         if not study.is_current:
             return "nothing: this is history"
+        if self.progress.base_was_dropped and study.state in (State.FINISHED, State.IDENTICAL):
+            return "rebase it and push: it carries commits that main has dropped, which this did not test"
         if study.state == State.FINISHED:
             return self._step_after_verdict()
         if study.state == State.FAILED:

@@ -106,7 +106,8 @@ class HuntView(View):
 
     @property
     def match_ids(self) -> list[int]:
-        return [link.match_id for link, _ in self.matches if link.match_id]
+        own = [link.match_id for link, _ in self.matches if link.match_id]
+        return list(dict.fromkeys([*own, *(span.match_id for span in self.progress.evidence)]))
 
     def tables(self) -> list[Table]:
         posterior = self.progress.posterior if self.suspects else {}

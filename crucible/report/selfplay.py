@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from crucible.matches.tally import Tally
+from crucible.matches.tally import UNSOUND_ADJUDICATION
 from crucible.report.result import Json
 from crucible.report.view import View
 from crucible.report.words import count
@@ -42,10 +42,12 @@ class SelfplayView(View):
     def spans(self) -> list[Span]:
         return self.progress.shards
 
-    @property
-    def shared_tallies(self) -> list[Tally]:
-        """An engine against itself has no result to doubt."""
-        return []
+    @cached_property
+    def doubts(self) -> list[str]:
+        tallies = (self.store.matches.get(number).tally for number in {span.match_id for span in self.spans})
+        if not any(tally.conclusion in UNSOUND_ADJUDICATION for tally in tallies):
+            return []
+        return ["Adjudication has since failed its audit, so these rows may have wrong results. Delete its files."]
 
     @property
     def seconds_left(self) -> float | None:

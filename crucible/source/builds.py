@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from crucible.matches.spec import Build
 from crucible.source.eviction import note_use
 from crucible.source.transport import Remote
 
+TIMED_OUT = "build_cmd was stopped after"
+_ARCHIVE_MAGIC = b"!<ar"
 _NATIVE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _OUTCOME = "outcome"
 _LONG_AGO = 86_400
@@ -57,6 +59,12 @@ class BuildFolder:
         """Written last: empty after a success, or else what went wrong."""
         return self.root / _OUTCOME
 
+    def files(self) -> Iterator[Path]:
+        """The checkout's own, without links or git's."""
+        for folder, folders, names in os.walk(self.checkout):
+            folders[:] = [name for name in folders if name != ".git"]
+            yield from (path for name in names if not (path := Path(folder, name)).is_symlink() and path.is_file())
+
     def known_problem(self) -> str | None:
         """What went wrong, which is "" if it is built. None if it is still to be built."""
         if not self._outcome.exists():
@@ -93,9 +101,12 @@ class BuildFolder:
             return problem
 
     def _compile(self, seconds: float) -> str:
-        # A committed binary must look out of date to make, and must show whether it was rewritten.
-        if self._is_inside(self.binary) and self.binary.is_file():
-            os.utime(self.binary, (_LONG_AGO, _LONG_AGO))
+        # Committed binaries and objects must look out of date to make, and must show whether they were rewritten.
+        for path in self.files():
+            if _magic(path) in (*_NATIVE_MAGIC, _ARCHIVE_MAGIC) or (
+                self.binary.exists() and path.samefile(self.binary)
+            ):
+                os.utime(path, (_LONG_AGO, _LONG_AGO))
         done = process.run(["/bin/sh", "-c", self.build.build_cmd], seconds=seconds, cwd=self.checkout)
         self.log.write_text(done.output, encoding="utf-8")
         if done.status in _KILLED_STATUSES or (done.status and _KILLED.search(done.tail())):
@@ -105,7 +116,7 @@ class BuildFolder:
         if done.status:
             self.data_dir.check_room()
         if done.status is None:
-            problem = f"build_cmd was stopped after {seconds:g} s (build_timeout_seconds)"
+            problem = f"{TIMED_OUT} {seconds:g} s (build_timeout_seconds)"
         else:
             problem = f"build_cmd exited with status {done.status}" if done.status else self._binary_problem()
         return problem and f"{problem}.\n{done.tail()}".rstrip() + f"\nThe whole log is {self.log}"
@@ -113,7 +124,7 @@ class BuildFolder:
     def _binary_problem(self) -> str:
         path = self.build.binary_path
         if not self.binary.is_file():
-            programs = (each for each in self.checkout.rglob("*") if each.is_file() and os.access(each, os.X_OK))
+            programs = (each for each in self.files() if os.access(each, os.X_OK))
             made = sorted(str(each.relative_to(self.checkout)) for each in programs if is_native(each))
             hint = f". It has these executables: {', '.join(made[:5])}" * bool(made)
             return f"build_cmd succeeded but made no file {path}. Check binary_path{hint}"
@@ -136,12 +147,16 @@ class BuildFolder:
         for entry in self.checkout.iterdir():
             link = self.cwd / entry.name
             if entry.name != ".git" and not os.path.lexists(link):
-                link.symlink_to(os.path.relpath(entry.resolve(), self.cwd.resolve()))
+                link.symlink_to(os.path.relpath(self.checkout.resolve() / entry.name, self.cwd.resolve()))
 
 
 def is_native(path: Path) -> bool:
+    return _magic(path) in _NATIVE_MAGIC
+
+
+def _magic(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(4) in _NATIVE_MAGIC
+        return file.read(4)
 
 
 def forget_failures(data_dir: DataDir) -> None:

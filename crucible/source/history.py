@@ -1,5 +1,6 @@
 """A branch's own line of commits, along first parents."""
 
+import bisect
 import itertools
 
 from crucible.errors import InputError
@@ -22,7 +23,10 @@ def line_of_commits(mirror: Mirror, head: str, start: str | None, most: int = MA
         walker = mirror.repo.walk(head)
         walker.simplify_first_parent()
         walker.hide(start)
-        commits = [*(str(commit.id) for commit in itertools.islice(walker, MAX_COMMITS)), start]
+        commits = [str(commit.id) for commit in itertools.islice(walker, MAX_COMMITS)]
+        # If `start` came in by a merge, those before the merge lack its changes, and would be blamed for that.
+        later = bisect.bisect(commits, False, key=lambda commit: not mirror.holds(commit, start))
+        commits = [*commits[:later], start]
     else:
         raise InputError(f"{start[:8]} is not an ancestor of {head[:8]}.")
     if len(commits) > MAX_COMMITS:

@@ -53,6 +53,14 @@ def is_rebase_of(mirror: Mirror, head: str, original: str) -> bool:
     return any(_merged_tree(mirror, commit, original) == tree for commit in related)
 
 
+def carries_dropped_commits(mirror: Mirror, head: str, old_main: str, main: str) -> bool:
+    """Whether merging `head` would bring back changes that a rewrite took out of main."""
+    fork = mirror.repo.merge_base(head, old_main) if old_main in mirror.repo and head in mirror.repo else None
+    if fork is None or mirror.holds(main, str(fork)):
+        return False
+    return not (mirror.repo.merge_base(fork, main) and standing(mirror, str(fork), main).in_main)
+
+
 def changed_paths(mirror: Mirror, old: str, new: str) -> list[str]:
     diff = mirror.commit(old).tree.diff_to_tree(mirror.commit(new).tree)
     return [delta.new_file.path for delta in diff.deltas]

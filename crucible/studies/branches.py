@@ -37,6 +37,9 @@ def _follow_main(store: Store, config: Config, mirror: Mirror, heads: Heads, stu
     if progress.main_commit and progress.main_seen != main:
         seen, progress.main_seen = progress.main_seen or progress.main_commit, main
         progress.main_moved = _moved(mirror, progress.main_commit, main)
+        progress.base_was_dropped = bool(study.branch) and merges.carries_dropped_commits(
+            mirror, study.subject, progress.main_commit, main
+        )
         after = replace(study, progress=encode(progress))
         if study.state == State.MERGED:
             if not mirror.holds(main, seen) and not _in_main(mirror, study.subject, main):

@@ -14,7 +14,6 @@ from crucible.store.studies import State, Study
 from crucible.studies.census_records import CensusProgress, CensusRequest, Example, Search
 from crucible.studies.lab import Lab
 from crucible.workers.census_tasks import ChooseDepth, Compare, Entries, Scanned, Skip, TimeBoth
-from crucible.workers.tasks import AreIdentical
 
 _EXAMPLES_OF_A_KIND = 5
 _DEPTH_TRIALS = 8
@@ -49,7 +48,7 @@ class Census:
             return State.FAILED, "No position could be compared, so this census shows nothing."
         if progress.search == Search.SAME:
             if request.arms[0].all_options == request.arms[1].all_options:
-                progress.is_identical = lab.result(AreIdentical(launches, rules))
+                progress.is_identical = lab.are_identical(request.arms, rules)
             if request.measures_speed:
                 self._time(lab, suite, launches, rules)
         return State.FINISHED, ""

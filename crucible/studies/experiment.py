@@ -1,5 +1,7 @@
 """Is this commit better than that one? Chooses the arms, then plays each stage in turn."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from crucible.config import Config, EngineConfig
@@ -16,7 +18,7 @@ from crucible.store.studies import State, Study
 from crucible.studies.exercise import was_exercised
 from crucible.studies.lab import ArmError, Lab, default_options, make_arm, settings_digest
 from crucible.studies.records import SAME_EXECUTABLES, Cure, ExperimentProgress, ExperimentRequest, Pairing, Stage
-from crucible.workers.tasks import AreIdentical, Bench
+from crucible.workers.tasks import Bench
 
 ALREADY_IN_MAIN = "Main already has this change."
 
@@ -37,18 +39,28 @@ class Experiment:
             return ending
         while True:
             stage = progress.stages[-1]
+            if stage.profile in lab.config.profiles and not self.request.is_confirmation:
+                # Stages that have yet to begin follow the config.
+                progress.profiles[len(progress.stages) - 1 :] = lab.config.chain(stage.profile)
             result = lab.play(stage, budget(lab.config, stage))
             if result.conclusion != Conclusion.H1 or len(progress.stages) == len(progress.profiles):
                 if self.request.feature and result.conclusion == Conclusion.H1:
                     progress.switch_did_nothing = not was_exercised(lab, stage.match_id)
                 return State.FAILED if result.conclusion in FAILURES else State.FINISHED, ""
-            self._add_stage(lab, progress.profiles[len(progress.stages)])
+            with self._noting_the_cure(lab):
+                self._add_stage(lab, progress.profiles[len(progress.stages)])
             lab.say_once(f"#{self.study.id} passed a stage, and goes on to {progress.stages[-1].profile}.")
 
     def cure_digest(self, config: Config, cure: Cure, main: str | None) -> str:
         engine = config.engine(self.study.engine)
         recipe = engine.build_cmd, engine.binary_path, engine.working_dir, engine.build_timeout_seconds
-        settings = recipe if cure.needs_new_recipe else self._settings(config, engine)
+        settings: object = recipe
+        if not cure.needs_new_recipe:
+            named = [config.profiles.get(name) if name else config.testing for name in self.progress.profiles]
+            settings = [each and settings_digest(engine, each) for each in named or [config.testing]]
+            # An unknown profile is cured by adding it, or by mending the `then` that names it.
+            if not (named and all(named)):
+                settings = settings, {name: each.then for name, each in config.profiles.items()}
         return digest(settings, main if cure.or_new_main else None)
 
     def _has_begun(self, lab: Lab) -> bool:
@@ -61,8 +73,14 @@ class Experiment:
         """Choose the arms and the first match. Return an ending if no games are needed."""
         progress = self.progress
         progress.stages, progress.profiles, progress.cure = [], [], None
-        try:
+        with self._noting_the_cure(lab):
             return self._choose(lab, Mirror(lab.site.data_dir, engine))
+
+    @contextmanager
+    def _noting_the_cure(self, lab: Lab) -> Iterator[None]:
+        progress = self.progress
+        try:
+            yield
         except CrucibleError as error:
             arm = error if isinstance(error, ArmError) else None
             cure = Cure(bool(arm and arm.is_build), bool(arm and arm.base_fails), "")
@@ -87,9 +105,9 @@ class Experiment:
         if may_be_identical and merges.differ_only_in_ignored(mirror, progress.base_commit, dev):
             return State.IDENTICAL, "The two trees differ in nothing but ignore_paths."
         lab.bar(conditions)  # A bad book is better found before a long build than after it.
-        launches = lab.launches(arms, conditions.rules)
+        lab.launches(arms, conditions.rules)
         self._check_bench(lab, mirror)
-        if may_be_identical and lab.result(AreIdentical(launches, conditions.rules)):
+        if may_be_identical and lab.are_identical(arms, conditions.rules):
             return State.IDENTICAL, SAME_EXECUTABLES
         self._add_stage(lab, progress.profiles[0])
         return None
@@ -99,7 +117,7 @@ class Experiment:
         progress, head = self.progress, self.study.subject
         main = mirror.head_of(mirror.main_branch)
         progress.base_commit = progress.main_commit = main
-        progress.main_moved = 0
+        progress.main_moved, progress.base_was_dropped = 0, False
         standing = merges.standing(mirror, head, main)
         if standing.in_main:
             return None
@@ -145,13 +163,16 @@ class Experiment:
         if self.request.is_confirmation:
             bar, seed = replace(bar, sprt=conditions.sprt.test().non_regression()), f"confirm {self.request.attempt}"
         match = lab.store.matches.find_or_add(MatchSpec(dev, base, bar, self.request.attempt, seed))
+        if any(stage.match_id == match.id for stage in self.progress.stages):
+            # A stage that repeats an earlier one's conditions is there to confirm it, so it needs its own games.
+            seed = f"{match.identity} stage {len(self.progress.stages)}"
+            match = lab.store.matches.find_or_add(replace(match.spec, seed=seed))
         self.progress.stages.append(Stage(match.id, conditions.max_games, profile))
 
     def _settings(self, config: Config, engine: EngineConfig) -> str:
         profile = next(iter(self.progress.profiles), None)
         conditions = config.profiles.get(profile or "", config.testing)
-        # An unknown profile leaves the list empty, and is cured by adding one.
-        return digest(settings_digest(engine, conditions), None if self.progress.profiles else list(config.profiles))
+        return settings_digest(engine, conditions)
 
 
 def budget(config: Config, stage: Stage) -> int:

@@ -19,7 +19,7 @@ from crucible.store.codec import decode, encode
 from crucible.store.studies import State, Study
 from crucible.studies.lab import Lab, make_arm
 from crucible.studies.links import CannotPlay, Linker, find_link
-from crucible.studies.records import HUNT, Finding, HuntProgress, HuntRequest, Link, Setup
+from crucible.studies.records import HUNT, Finding, HuntProgress, HuntRequest, Link, Setup, Span
 from crucible.studies.steering import clean_name
 
 # Two matches between the same arms may be pooled while they are unlikely to share many openings.
@@ -31,7 +31,7 @@ def prepare_hunt(config: Config, mirror: Mirror, good_ref: str, bad_ref: str, pr
     cleaned, _ = clean_name(name), config.conditions(profile)
     mirror.fetch()
     good, bad = mirror.resolve(good_ref), mirror.resolve(bad_ref)
-    if good == bad or not mirror.repo.descendant_of(bad, good):
+    if good == bad or not mirror.holds(bad, good):
         raise InputError(f"--good must be an ancestor of --bad, and {good_ref} does not come before {bad_ref}.")
     request = HuntRequest(ref_label(good_ref, good), ref_label(bad_ref, bad), profile)
     progress = HuntProgress(line=line_of_commits(mirror, bad, good))
@@ -142,6 +142,7 @@ class Hunt:
             for commit in commits:
                 places.setdefault(linker.arm(commit).key, set()).add(n)
         found: dict[tuple[int, int], list[list[int]]] = {}
+        self.progress.evidence = []
         for match in lab.store.matches.between(places.keys()):
             theirs = match.spec.bar
             same_rules = replace(theirs.rules, adjudication=None) == replace(bar.rules, adjudication=None)
@@ -152,6 +153,7 @@ class Hunt:
             if same_rules and theirs.book == bar.book and is_sound and match.tally.pairs and base != dev:
                 counts = match.tally.pentanomial[:: 1 if base < dev else -1]
                 found.setdefault((min(base, dev), max(base, dev)), []).append(counts)
+                self.progress.evidence.append(Span(match.id, 0, match.tally.pairs))
         fresh = math.inf if bar.rules.limit.is_timed else _SMALL_SHARE_OF_BOOK * lab.site.shelf.open(bar.book).size
         return [Probe(older, newer, _pooled(rows, fresh)) for (older, newer), rows in found.items()]
 

@@ -32,6 +32,7 @@ from crucible.store.matches import Match
 from crucible.store.studies import Study
 from crucible.studies.records import Stage
 from crucible.workers.fixture import Fixture, TakeFingerprint
+from crucible.workers.identity import AreIdentical
 from crucible.workers.interface import Done, Task
 from crucible.workers.tasks import Compile, Inspect, MendMirror
 
@@ -173,6 +174,11 @@ class Lab:
             causes = [f"cannot play. {error}" if error else "" for error in errors]
             raise ArmError(arms, causes, is_build=False, exit_status=first.exit_status)
         return self.result(tasks[0]), self.result(tasks[1])
+
+    def are_identical(self, arms: tuple[Arm, Arm], rules: Rules) -> bool:
+        """For two builds with the same options. Raises Pending or ArmError."""
+        dev, base = (self.folder(arm.program) for arm in arms if isinstance(arm.program, Build))
+        return self.result(AreIdentical((dev, base), self.launches(arms, rules), rules))
 
     def bar(self, conditions: Conditions, *, sequential: bool = True) -> Bar:
         """Raises InputError if the book cannot be played."""

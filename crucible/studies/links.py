@@ -8,7 +8,6 @@ from crucible.source.mirror import Mirror
 from crucible.stats.sprt import Sprt
 from crucible.studies.lab import ArmError, Lab
 from crucible.studies.records import Link, Setup, Stage
-from crucible.workers.tasks import AreIdentical
 
 
 class CannotPlay(Exception):
@@ -33,12 +32,14 @@ class Linker:
         """Bring a link up to this many pairs. None if its arms are identical. Raises Pending or CannotPlay."""
         lab, bar = self._lab, replace(self._setup.bar, sprt=sprt)
         arms = self.arm(link.dev), self.arm(link.base)
-        if link.match_id is None:
+        # A long link becomes one between neighbours, and needs a verdict, when all between them are bridged.
+        if link.match_id is None or lab.store.matches.get(link.match_id).spec.bar.sprt != sprt:
+            link.pairs = 0
             link.match_id = lab.store.matches.find_or_add(MatchSpec(*arms, bar)).id
         stage = Stage(link.match_id, 2 * pairs)
         try:
             is_new = not lab.store.matches.get(link.match_id).started
-            if is_new and lab.result(AreIdentical(lab.launches(arms, bar.rules), bar.rules)):
+            if is_new and lab.are_identical(arms, bar.rules):
                 link.is_identical = link.is_over = True
                 return None
             tally = lab.play(stage, 2 * pairs)

@@ -62,9 +62,8 @@ def _without_results(study: Study, touched: set[int]) -> str:
     if study.kind == records.EXPERIMENT:
         progress = decode(ExperimentProgress, study.progress)
         first = next(n for n, stage in enumerate(progress.stages) if stage.match_id in touched)
-        return encode(
-            replace(progress, stages=[*progress.stages[:first], replace(progress.stages[first], result=None)])
-        )
+        stages = [*progress.stages[:first], replace(progress.stages[first], result=None)]
+        return encode(replace(progress, stages=stages, before_merge=None))
     if study.kind == records.HUNT:
         return encode(HuntProgress(line=decode(HuntProgress, study.progress).line))
     return "{}"

@@ -38,6 +38,19 @@ class Stage:
     """The same match with adjudication, which failed its audit."""
 
 
+@dataclass(frozen=True)
+class Span:
+    """Consecutive pairs of one match."""
+
+    match_id: int
+    start: int
+    stop: int
+
+    @property
+    def pairs(self) -> range:
+        return range(self.start, self.stop)
+
+
 class Pairing(StrEnum):
     AS_NAMED = "as_named"
     HEADS = "heads"
@@ -96,6 +109,8 @@ class ExperimentProgress:
     earned_by: str | None = None
     """The earlier head that played these games, if the branch has been rebased or reset since its merge."""
     before_merge: State | None = None
+    base_was_dropped: bool = False
+    """Main has been rewritten, and the branch carries commits that it has lost."""
 
 
 @dataclass(frozen=True)
@@ -154,6 +169,7 @@ class TimelineProgress(LineProgress):
     planned_for: str = ""
     settings: str = ""
     neighbour_pairs: int = 0
+    build_seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -177,6 +193,8 @@ class HuntProgress(LineProgress):
     confirmation: Link | None = None
     step: tuple[str, str, int] | None = None
     """The two commits now playing, and the pairs that they are to reach."""
+    evidence: list[Span] = field(default_factory=list)
+    """What the posterior rests on, whichever study played it."""
     posterior: dict[str, float] = field(default_factory=dict)
     suspects: list[str] = field(default_factory=list)
     confidence: float | None = None
@@ -244,19 +262,6 @@ class TuneProgress:
     stage: Stage | None = None
     history: list[tuple[int, list[float]]] = field(default_factory=list)
     test_id: int | None = None
-
-
-@dataclass(frozen=True)
-class Span:
-    """Consecutive pairs of one match."""
-
-    match_id: int
-    start: int
-    stop: int
-
-    @property
-    def pairs(self) -> range:
-        return range(self.start, self.stop)
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,7 @@ class Selfplay:
             # Adjudication failed its audit, so the results in these files cannot be trusted.
             for name in progress.files:
                 Path(self.request.output_dir, name).unlink(missing_ok=True)
+            lab.say_once("Earlier runs of self-play at this revision may have wrong results. Their pages say which.")
             self.progress = DataProgress(stage)
             lab.wanted_matches.clear()
             return self._play(lab, stage)

@@ -6,6 +6,7 @@ from crucible.config import Config
 from crucible.config.settings import Conditions
 from crucible.errors import InputError
 from crucible.matches.spec import digest
+from crucible.source.builds import TIMED_OUT, forget_failures
 from crucible.source.history import line_of_commits
 from crucible.source.mirror import Heads, Mirror
 from crucible.stats.elo import differs_from_level
@@ -77,6 +78,10 @@ class Timeline:
         settings = digest(setup.identity, bool(lab.config.testing.progression_games))
         if settings != progress.settings:
             progress.links, progress.unplayable = [], {}
+        if 0 < progress.build_seconds < engine.build_timeout_seconds:
+            forget_failures(lab.site.data_dir)
+            progress.unplayable = {commit: why for commit, why in progress.unplayable.items() if TIMED_OUT not in why}
+        progress.build_seconds = engine.build_timeout_seconds
         commits = {revision.commit for revision in progress.line}
         progress.links = [link for link in progress.links if {link.base, link.dev} <= commits]
         progress.setup, progress.settings, progress.planned_for = setup, settings, progress.wanted

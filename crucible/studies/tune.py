@@ -75,6 +75,8 @@ class Tune:
         if result.conclusion in FAILURES:
             stage.result = None
             raise CrucibleError(f"Most games ended in a fault ({result.faults_text}). Narrow the parameters' ranges.")
+        # A failed audit may have just put another match in its place.
+        spsa = self._catch_up(lab, stage)
         tuned, original = self._options(spsa.values), self._options([each.start for each in request.parameters])
         if tuned != original:
             progress.test_id = self._queue_test(lab, mirror, tuned, original)

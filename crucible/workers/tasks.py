@@ -1,6 +1,5 @@
 """The kinds of work that take a worker's slot."""
 
-import filecmp
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -20,7 +19,7 @@ from crucible.play.options import Options
 from crucible.play.record import Opening, Pair
 from crucible.play.rules import Rules
 from crucible.play.table import Table
-from crucible.source.builds import BuildFolder, is_native
+from crucible.source.builds import BuildFolder
 from crucible.source.messages import bench_nodes
 from crucible.source.transport import Remote
 
@@ -123,21 +122,6 @@ class ListOptions:
     def run(self, table: Table) -> Mapping[str, Option]:
         with Engine(Launch(str(self.binary), str(self.cwd)), configured=False) as engine:
             return offered_options(engine.introduction)
-
-
-@dataclass(frozen=True)
-class AreIdentical:
-    """Equal scripts prove nothing, and equal executables may load different networks."""
-
-    launches: tuple[Launch, Launch]
-    rules: Rules
-
-    def run(self, table: Table) -> bool:
-        dev, base = self.launches
-        if not (is_native(Path(dev.binary)) and filecmp.cmp(dev.binary, base.binary, shallow=False)):
-            return False
-        searches = probe.sample_searches(dev, self.rules)
-        return searches is not None and searches == probe.sample_searches(base, self.rules)
 
 
 @dataclass(frozen=True)

@@ -173,3 +173,22 @@ def test_the_built_in_book():
     assert len({entry for _, entry in entries}) == len(entries) >= 50_000
     assert BUILT_IN.stat().st_size <= 2_000_000
     assert Survey.of(entries[::20], False).skipped() == []
+
+
+def test_a_pgn_game_never_falls_back_to_the_start_position(tmp_path):
+    games = [
+        f'[SetUp "1"]\n[FEN {E4}]\n1. ... c5 += *',
+        f'[Fen "{E4}"]\n1... e5 2 Nf3 1-0 {{White wins}} 1-0',
+        '[SetUp "1"]\n1. d4 *',
+        f'[FEN "{LINES[1]}"]',
+        "1. b3 *",
+    ]
+    path = write(tmp_path, "".join(f'[Event "?"]\n{game}\n' for game in games), "b.pgn")
+    assert [entry for _, entry in read_entries(path)] == [
+        f"{E4} | c5",
+        f"{E4} | e5 Nf3",
+        "(SetUp without a FEN) | d4",
+        LINES[1],
+        "startpos | b3",
+    ]
+    assert [line for line, _ in survey_book(path, False)[0].bad] == [8]

@@ -81,10 +81,22 @@ def test_a_pass_at_other_bounds_or_of_what_no_longer_builds_is_not_promoted(worl
     world.configure(rest="[profiles.smoke]\nsprt = { elo0 = -600, elo1 = -300 }")
     world.repo.commit(on="exp/x", files={"new.c": ""}, skill=1)
     assert world.json("experiment", "exp/x", "--profile", "smoke", "--wait")["verdict"] == "H1Accepted"
-    assert world.json("judge", "exp/x")["decision"] == "wait"
+    assert {world.json("judge", ref)["decision"] for ref in ("exp/x", world.repo.head("exp/x"))} == {"wait"}
     world.run()
     assert world.json("judge", "exp/x")["decision"] == "promote"
     world.repo.commit(files={"build.sh": BUILD_SCRIPT + "test ! -e new.c"})
     world.cli("check", "exp/x", status=1)
     found = world.json("judge", "exp/x")
     assert (found["decision"], "does not build" in found["reason"]) == ("wait", True)
+
+
+def test_a_pass_does_not_cover_commits_that_main_has_dropped(world):
+    start = world.repo.head()
+    world.repo.commit(files={"risky.c": "x"})
+    world.repo.commit(on="exp/x", skill=1)
+    world.run()
+    world.repo.git("commit", "--amend", "-m", "The same change, in other words")
+    assert world.json("judge", "exp/x")["decision"] == "promote"
+    world.repo.git("reset", "--hard", start)
+    assert world.json("judge", "exp/x")["decision"] == "wait"
+    assert world.run()["exp/x"]["next_step"].startswith("rebase")

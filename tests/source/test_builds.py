@@ -86,3 +86,12 @@ def test_shipped_files_are_found_beside_the_binary_and_from_the_root(world, buil
         "beside",
         "from root",
     ]
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+def test_a_committed_object_is_made_again(world, build):
+    shutil.copy(shutil.which("true"), world.repo.path / "main.o")
+    (world.repo.path / "loop").symlink_to("loop")
+    world.repo.commit(files={"main.c": "new", "Makefile": "main.o: main.c\n\tcp main.c main.o\n"})
+    folder, problem = build(build_cmd="make && sh build.sh && mkdir out && mv engine out", binary_path="out/engine")
+    assert (problem, (folder.checkout / "main.o").read_bytes()) == ("", b"new")

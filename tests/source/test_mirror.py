@@ -9,6 +9,7 @@ from crucible.config import load_config
 from crucible.errors import InputError, MachineError
 from crucible.layout import DataDir
 from crucible.source import merges
+from crucible.source.history import line_of_commits
 from crucible.source.messages import bench_nodes, claimed_bench, profile_trailer
 from crucible.source.mirror import Mirror
 
@@ -135,3 +136,13 @@ def test_bench_output(output):
 def test_profile_trailer():
     assert profile_trailer("Tidy\n\ncrucible-profile:  simplify \n\nBench: 1") == "simplify"
     assert profile_trailer("Mention Crucible-Profile: x") is None
+
+
+def test_a_line_that_starts_on_a_side_branch_goes_on_from_its_merge(world):
+    repo = world.repo
+    start = repo.commit(on="release", files={"a": "1"})
+    repo.commit(files={"b": "1"})
+    repo.git("merge", "--no-edit", "release")
+    expected = [start, repo.head(), repo.commit()]
+    mirror = mirror_of(world)
+    assert [each.commit for each in line_of_commits(mirror, mirror.fetch().main_commit, start)] == expected

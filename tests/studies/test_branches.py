@@ -1,5 +1,6 @@
 """An experiment's life, through the real daemon."""
 
+import os
 import shutil
 
 import pytest
@@ -137,6 +138,35 @@ def test_equal_executables_are_identical_only_if_they_search_alike(world):
     found = world.run()
     assert (found["exp/comment"]["state"], found["exp/comment"]["games"]) == ("identical", 0)
     assert found["exp/network"]["verdict"] == "H1Accepted"
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_equal_executables_that_read_a_changed_file_are_not_identical(world):
+    if os.statvfs(world.folder).f_flag & getattr(os, "ST_NOATIME", 0):
+        pytest.skip("needs a disk that keeps access times")
+    world.configure(QUICK + "max_games = 2")
+    world.repo.commit(files=NATIVE)
+    world.repo.commit(on="exp/endgame", skill=0, salt=1, salt_from=200)
+    assert world.run()["exp/endgame"]["games"] == 2
+
+
+def test_stages_yet_to_begin_follow_the_config_and_have_their_own_games(world):
+    def configure(then, games):
+        world.configure(
+            f"{QUICK}max_games = {games}",
+            rest=f'[profiles.short]\nbranches = ["exp/*"]\nthen = "{then}"\n[profiles.{then}]',
+        )
+
+    world.repo.commit(on="exp/a", skill=1)
+    configure("long", 2)
+    assert world.run()["exp/a"]["verdict"] == "Inconclusive"
+    configure("renamed", 100)
+    found = world.json("requeue", "exp/a", "--wait")
+    assert [(stage["profile"], stage["verdict"]) for stage in found["stages"]] == [
+        ("short", "H1Accepted"),
+        ("renamed", "H1Accepted"),
+    ]
+    assert world.cli("pgn", 1, "--stage", 1).stdout != world.cli("pgn", 1).stdout
 
 
 def test_a_branch_that_cures_a_crash_gets_evidence_and_not_a_verdict(world):

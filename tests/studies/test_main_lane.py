@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from crucible.store import Store
 from tests.support.world import BUILD_SCRIPT, ENDLESS, QUICK, eventually, fake_engine
 
 BROKEN = {"build.sh": "exit 1"}
@@ -91,6 +92,8 @@ def test_a_hunt_finds_the_culprit_or_the_range_that_hides_it(world, hidden):
     before = stored_pairs(world)
     assert "Suspect" in world.cli("bisect", "--good", good, "--bad", "main", "--wait").stdout
     assert hidden or stored_pairs(world) == before
+    with Store(world.data_dir / "crucible.db") as store:
+        assert hidden or all(len(store.studies.using([match.id])) == 2 for match in store.matches.latest(50))
 
 
 def test_a_hunt_says_when_there_is_no_drop(world):
@@ -146,3 +149,15 @@ def test_a_gate(world):
 def test_waiting_for_a_timeline_that_the_daemon_will_not_play_is_refused(world):
     with world.daemon():
         assert "--no-timeline" in world.cli("timeline", "--wait", status=1).stderr
+
+
+def test_a_bridge_gets_a_verdict_and_a_build_that_timed_out_another_chance(world):
+    world.repo.commit(files={"build.sh": BUILD_SCRIPT + "sleep 4"}, skill=0, salt=1)
+    world.repo.commit(files={"build.sh": BUILD_SCRIPT}, skill=1)
+    world.configure(QUICK + "max_games = 16", engine="build_timeout_seconds = 3")
+    assert [each["verdict"] or each["state"] for each in world.json("timeline", "--wait")][1:] == [
+        "unplayable",
+        "H1Accepted",
+    ]
+    world.configure(QUICK + "max_games = 16")
+    assert world.json("timeline", "--wait")[1]["state"] == "finished"

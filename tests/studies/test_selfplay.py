@@ -95,3 +95,18 @@ def test_idle_cores_make_data_up_to_the_cap_and_give_way(world):
         world.repo.commit(on="exp/x", skill=0, salt=1)
         world.until("exp/x", lambda each: each["games"])
         eventually(lambda: [job["cores"] for job in world.peek()["jobs"] if job["lane"] == "idle"] == [0])
+
+
+def test_a_failed_audit_is_carried_to_earlier_data_and_to_a_repeated_tuning_run(world):
+    # Every game is adjudicated a win, and would be drawn by the fifty-move rule.
+    (world.folder / "late.epd").write_text(NEARLY_OVER.format(90))
+    world.configure(f'{QUICK}opening_book = "late.epd"')
+    assert world.json("selfplay-data", "--games", 4, "--depth", 1, "--wait")["doubts"] == []
+    world.json("selfplay-data", "--games", 200, "--depth", 1, "--output-dir", "later", "--wait")
+    assert {row["result"] for row in rows(world.folder / "later")} == {0.5}
+    assert "failed its audit" in world.show(1)["doubts"][0]
+    assert "failed its audit" in world.cli("selfplay-data", "--from-games", 1, status=2).stderr
+    (world.folder / "params.txt").write_text("Move Overhead, int, 50, 0, 100, 5, 0.002")
+    assert [world.json("tune", "--params", "params.txt", "--games", 200, "--wait")["games"] for _ in range(2)] == [
+        200
+    ] * 2
