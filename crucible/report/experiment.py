@@ -72,8 +72,10 @@ class ExperimentView(View):
 
     @property
     def verdict(self) -> Verdict | None:
-        has_stages_left = len(self.stages) < len(self.progress.profiles)
-        return None if self.result.verdict == Verdict.H1 and has_stages_left else self.result.verdict
+        # Without reading its matches, since lists ask this of each experiment's other tries.
+        stages = self.progress.stages
+        verdict = stages[-1].result.verdict if stages and stages[-1].result else None
+        return None if verdict == Verdict.H1 and len(stages) < len(self.progress.profiles) else verdict
 
     @property
     def decision(self) -> Ablation | None:
@@ -163,8 +165,9 @@ class ExperimentView(View):
     def _has_the_same_base(self, other: "ExperimentView") -> bool:
         """Main counts as one base, wherever it stood."""
         mine, theirs = self.progress, other.progress
-        is_same = mine.base_commit == theirs.base_commit or bool(mine.main_commit and theirs.main_commit)
-        return is_same and bool(self.differences) == bool(other.differences)
+        if self.study.subject in (mine.base_commit, theirs.base_commit):
+            return mine.base_commit == theirs.base_commit
+        return mine.base_commit == theirs.base_commit or bool(mine.main_commit and theirs.main_commit)
 
     @property
     def notes(self) -> list[str]:
