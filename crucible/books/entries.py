@@ -26,6 +26,7 @@ _FEN_TAG = re.compile(r'(?i)\[\s*FEN\b\s*"?([^"\]]*)')
 _SET_UP_TAG = re.compile(r'(?i)\[\s*SetUp\s+"?1')
 _NO_FEN = "(SetUp without a FEN)"
 _TAGS = re.compile(r'(?:\[\s*\w+\s+"(?:[^"\\]|\\.)*"\s*\]\s*)+')
+_IDLE_TAG = re.compile(r'\[(?!Event |(?i:FEN|SetUp))\w+ "[^"\\]*"\]')
 _ASIDE = re.compile(r"([{}();])")
 _GLYPHS = r"[=±∓∞⩲⩱]|\+/?[-=]|[-=]/?\+"
 _NOT_A_MOVE = re.compile(rf"\d+\s*(?:\.+|…)|\$\d+|[!?]+|\be\.p\.|(?<!\S)(?:\.+|…|(?:\d+|{_GLYPHS})(?!\S))")
@@ -92,6 +93,9 @@ def _games(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     start, position, moves = 0, START, []  # type: int, str, list[str]
     asides, has_event = _Asides(), False
     for number, line in lines:
+        # Most lines of a large book are tags that change nothing.
+        if start and not moves and _IDLE_TAG.fullmatch(line) and not asides.open:
+            continue
         is_tag = line[0] == "[" and (not asides.open or line.startswith("[Event "))
         was_only_a_position = position != START and has_event and line.startswith("[Event ")
         if was_only_a_position or (moves and (is_tag or (not asides.open and _FIRST_MOVE.match(line)))):
