@@ -93,7 +93,8 @@ def selfplay_data(
         )
         if from_games:
             spans = tuple(played_spans(project, from_games, engine))
-            if any(project.store.matches.get(s.match_id).tally.conclusion in UNSOUND_ADJUDICATION for s in spans):
+            matches = map(project.store.matches.get, {span.match_id for span in spans})
+            if any(match.tally.conclusion in UNSOUND_ADJUDICATION for match in matches):
                 raise InputError(f"The results of {from_games} cannot be trusted: adjudication failed its audit.")
             stored = sum(2 * len(span.pairs) for span in spans)
             request = replace(request, ref=from_games, games=min(stored, games or stored), limit=None, sources=spans)

@@ -149,9 +149,7 @@ class Judge:
         if BuildFolder(self._mirror.data_dir, self._mirror.build(change.dev)).known_problem():
             return Decision.WAIT, "It passed, but merged onto today's main it does not build. Rebase it and push."
         why = f"It passed every stage: {view.result.summary}."
-        if progress.base_commit in self._mirror.repo and (
-            moved := self._mirror.commits_missing(progress.base_commit, self._main)
-        ):
+        if moved := self._mirror.commits_missing(progress.base_commit, self._main):
             why += f" {self._heads.main} has moved {count(moved, 'commit')} since"
             why += ", and now conflicts with it." if change.conflicts else "."
         return Decision.PROMOTE, why

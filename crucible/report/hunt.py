@@ -34,9 +34,7 @@ class HuntView(View):
     def matches(self) -> list[tuple[Link, Result]]:
         links = filter(None, (self.progress.confirmation, *self.progress.links))
         found = [(link, self.store.matches.get(link.match_id)) for link in links if link.match_id]
-        return [
-            (link, Result(match.tally, match.spec, options=match.options)) for link, match in found if match.tally.pairs
-        ]
+        return [(link, Result.of_match(match)) for link, match in found if match.tally.pairs]
 
     @property
     def games(self) -> int:

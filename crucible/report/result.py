@@ -12,6 +12,7 @@ from crucible.report.workers import WorkerShare, shares_table, worker_shares
 from crucible.stats.elo import Estimate
 from crucible.stats.sprt import Sprt, Verdict
 from crucible.store import Store
+from crucible.store.matches import Match
 from crucible.studies.records import Stage
 
 Json = dict[str, Any]
@@ -90,6 +91,11 @@ class Result:
         match = store.matches.get(stage.match_id)
         abandoned = store.matches.get(stage.abandoned_match_id).tally if stage.abandoned_match_id else None
         return cls(stage.result or match.tally, match.spec, stage, abandoned, match.options)
+
+    @classmethod
+    def of_match(cls, match: Match) -> "Result":
+        """As it stands now, for a study that keeps no stage of it."""
+        return cls(match.tally, match.spec, options=match.options)
 
     @cached_property
     def figures(self) -> Figures:

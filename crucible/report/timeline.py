@@ -115,7 +115,7 @@ class TimelineView(View):
         found = [(link, self.store.matches.get(link.match_id)) for link in links if link.match_id]
         unsound = FAILURES | UNSOUND_ADJUDICATION
         return [
-            (link, Result(match.tally, match.spec, options=match.options))
+            (link, Result.of_match(match))
             for link, match in found
             if match.tally.pairs and not link.has_failed and match.tally.conclusion not in unsound
         ]

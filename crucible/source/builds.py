@@ -102,11 +102,11 @@ class BuildFolder:
 
     def _compile(self, seconds: float) -> str:
         # Committed binaries and objects must look out of date to make, and must show whether they were rewritten.
-        for path in self.files():
-            if _magic(path) in (*_NATIVE_MAGIC, _ARCHIVE_MAGIC) or (
-                self.binary.exists() and path.samefile(self.binary)
-            ):
-                os.utime(path, (_LONG_AGO, _LONG_AGO))
+        committed = [path for path in self.files() if _magic(path) in (*_NATIVE_MAGIC, _ARCHIVE_MAGIC)]
+        if self.binary.is_file() and self._is_inside(self.binary):
+            committed.append(self.binary)
+        for path in committed:
+            os.utime(path, (_LONG_AGO, _LONG_AGO))
         done = process.run(["/bin/sh", "-c", self.build.build_cmd], seconds=seconds, cwd=self.checkout)
         self.log.write_text(done.output, encoding="utf-8")
         if done.status in _KILLED_STATUSES or (done.status and _KILLED.search(done.tail())):

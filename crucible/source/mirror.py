@@ -185,8 +185,8 @@ class Mirror:
         return head == commit or (head in self.repo and commit in self.repo and self.repo.descendant_of(head, commit))
 
     def commits_missing(self, commit: str, other: str) -> int:
-        """How many commits `other` has that `commit` lacks."""
-        return self.repo.ahead_behind(commit, other)[1]
+        """How many commits `other` has that `commit` lacks. 0 if `commit` is gone."""
+        return self.repo.ahead_behind(commit, other)[1] if commit in self.repo else 0
 
     def build(self, commit: str) -> Build:
         engine, tree = self.engine, str(self.commit(commit).tree_id)

@@ -36,7 +36,7 @@ def _follow_main(store: Store, config: Config, mirror: Mirror, heads: Heads, stu
     progress, main, after = experiment.progress, heads.main_commit, study
     if progress.main_commit and progress.main_seen != main:
         seen, progress.main_seen = progress.main_seen or progress.main_commit, main
-        progress.main_moved = _moved(mirror, progress.main_commit, main)
+        progress.main_moved = mirror.commits_missing(progress.main_commit, main)
         progress.base_was_dropped = bool(study.branch) and merges.carries_dropped_commits(
             mirror, study.subject, progress.main_commit, main
         )
@@ -115,7 +115,3 @@ def _in_main(mirror: Mirror, commit: str, main: str) -> bool:
         return merges.standing(mirror, commit, main).in_main
     except CrucibleError:
         return False
-
-
-def _moved(mirror: Mirror, then: str, now: str) -> int:
-    return mirror.commits_missing(then, now) if then in mirror.repo else 0

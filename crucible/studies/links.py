@@ -32,14 +32,13 @@ class Linker:
         """Bring a link up to this many pairs. None if its arms are identical. Raises Pending or CannotPlay."""
         lab, bar = self._lab, replace(self._setup.bar, sprt=sprt)
         arms = self.arm(link.dev), self.arm(link.base)
+        match = None if link.match_id is None else lab.store.matches.get(link.match_id)
         # A long link becomes one between neighbours, and needs a verdict, when all between them are bridged.
-        if link.match_id is None or lab.store.matches.get(link.match_id).spec.bar.sprt != sprt:
-            link.pairs = 0
-            link.match_id = lab.store.matches.find_or_add(MatchSpec(*arms, bar)).id
-        stage = Stage(link.match_id, 2 * pairs)
+        if match is None or match.spec.bar.sprt != sprt:
+            match, link.pairs = lab.store.matches.find_or_add(MatchSpec(*arms, bar)), 0
+        stage = Stage(match.id, 2 * pairs)
         try:
-            is_new = not lab.store.matches.get(link.match_id).started
-            if is_new and lab.are_identical(arms, bar.rules):
+            if not match.started and lab.are_identical(arms, bar.rules):
                 link.is_identical = link.is_over = True
                 return None
             tally = lab.play(stage, 2 * pairs)

@@ -56,5 +56,5 @@ class TakeFingerprint:
             paces.append(sum(each.seconds for each in answers) / sum(each.nodes or 1 for each in answers))
             if sweeps >= _FEW_SWEEPS and not rules.limit.is_timed and all(len(each) == 1 for each in seen.values()):
                 break
-        repeated = tuple((part, min(values)) for part, values in seen.items() if len(values) == 1)
+        repeated = tuple((part, values.pop()) for part, values in seen.items() if len(values) == 1)
         return Fingerprint(depth, repeated, statistics.median(paces) if paces else None)
