@@ -122,10 +122,11 @@ def check_config(config: Config) -> Check:
     """What the daemon would refuse beyond the file's own form."""
     try:
         check_notify(config.notify)
-        DataDir(config.data_dir).create()
+        (data_dir := DataDir(config.data_dir)).create()
+        shelf, usual = Shelf(data_dir.books), (config.testing.opening_book, config.testing.chess960)
         for profile in config.profiles.values():
-            if profile.opening_book != config.testing.opening_book:
-                Shelf(DataDir(config.data_dir).books).add(profile.opening_book, profile.chess960)
+            if (book := (profile.opening_book, profile.chess960)) != usual:
+                shelf.add(*book)
     except CrucibleError as error:
         return Check("config", False, str(error))
     return Check("config", True, f"{count(len(config.engines), 'engine')}; profiles: {', '.join(config.profiles)}")

@@ -84,13 +84,15 @@ class RemoteMachine:
             return "Its pairs were purged."
         if not self.slots:
             return self.remark
-        if fixture.rules.limit.is_timed and self.slots < (threads := max(arm.threads for arm in fixture.arms)):
-            return f"It has too few cores for a timed match on {threads} threads."
         why, until = self._refused.get(fixture, ("", 0.0))
         return why if monotonic() < until else ""
 
     def takes(self, fixture: Fixture | None) -> bool:
         if fixture is None or monotonic() < self._benched_until or self.refusal(fixture):
+            return False
+        if fixture.rules.limit.is_timed and self.slots < (threads := max(arm.threads for arm in fixture.arms)):
+            self._refuse(fixture, why := f"It has too few cores for a timed match on {threads} threads.")
+            self._say(why)
             return False
         if fixture not in self._ready and self._errand is None:
             self._begin(self._prepare(fixture))
@@ -197,8 +199,13 @@ class RemoteMachine:
         except MachineError:
             raise
         except CrucibleError as error:
-            self._refused[fixture] = str(error).partition("\n")[0], monotonic() + _REFUSED_SECONDS
+            self._refuse(fixture, str(error).partition("\n")[0])
             self._say(f"It plays nothing for one match. {error}")
+
+    def _refuse(self, fixture: Fixture, why: str) -> None:
+        now = monotonic()
+        self._refused = {each: refusal for each, refusal in self._refused.items() if now < refusal[1]}
+        self._refused[fixture] = why, now + _REFUSED_SECONDS
 
     def _bench(self, why: str) -> None:
         self._benched_until, self._troubles = monotonic() + _BENCHED_SECONDS, 0
